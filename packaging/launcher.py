@@ -4,7 +4,7 @@ import os
 import sys
 
 from quarterdeck.__main__ import main
-from quarterdeck.platforms import child_environment
+from quarterdeck.system.platforms import child_environment
 
 
 def keep_libraries_from_children() -> None:

@@ -3,7 +3,7 @@
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import has_display
+from quarterdeck.system.platforms import has_display
 
 
 @command("window", None, local=True)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from quarterdeck.agents.search_path import search_path
-from quarterdeck.processes import identify, is_running
+from quarterdeck.system.processes import identify, is_running
 from tests.support.agent_host import until
 
 

@@ -7,7 +7,7 @@ from asyncio.subprocess import PIPE
 
 import psutil
 
-from quarterdeck.processes import ProcessId, end_tree, identify, is_running, spawn
+from quarterdeck.system.processes import ProcessId, end_tree, identify, is_running, spawn
 from tests.support.agent_host import until
 
 STUBBORN = "trap '' TERM; sleep 600 >/dev/null & echo $!"

@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from quarterdeck.bridges.relay import HttpServer
-from quarterdeck.platforms import own_command
+from quarterdeck.system.platforms import own_command
 from tests.support.tool_server import tool_server
 
 

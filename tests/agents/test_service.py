@@ -18,7 +18,7 @@ from quarterdeck.api.methods.agents import (
 )
 from quarterdeck.api.methods.coordinators import Say
 from quarterdeck.api.methods.projects import AddProject
-from quarterdeck.engine.agents import find_agent
+from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.store.tables.log import ProcessRow
 from tests.support.engine import refused, until
 from tests.support.repositories import make_repository

@@ -9,7 +9,7 @@ from quarterdeck import __version__
 from quarterdeck.api import address, wire
 from quarterdeck.api.client import Client
 from quarterdeck.api.thin import ThinClient
-from quarterdeck.platforms import own_command
+from quarterdeck.system.platforms import own_command
 from tests.support.command_line import Program, eventually, has_ended
 from tests.support.engine import refused, until
 

@@ -10,7 +10,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from quarterdeck.server.loopback_http import BODY_BYTES
-from quarterdeck.server.tool_server import HANDSHAKE_VERSIONS, PER_REQUEST_VERSION
+from quarterdeck.server.tools_http import HANDSHAKE_VERSIONS, PER_REQUEST_VERSION
 
 
 async def coordinators_server(deck):

@@ -13,8 +13,8 @@ from pathlib import Path
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.entries import ToolCall
 from quarterdeck.domain.tasks import Evidence, TaskSpec
-from quarterdeck.engine.lookup import find_project
-from quarterdeck.engine.talk.messages import drop_waiting_messages
+from quarterdeck.engine.core.lookup import find_project
+from quarterdeck.engine.core.turns.messages import drop_waiting_messages
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.search import index_some

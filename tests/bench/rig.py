@@ -16,7 +16,7 @@ import psutil
 from quarterdeck.api.address import dial
 from quarterdeck.api.thin import ThinClient
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import own_command
+from quarterdeck.system.platforms import own_command
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 

@@ -20,7 +20,7 @@ def section(chance):
         " 请修复问题。\n\n"
         f"- {sentence(chance)}\n- {sentence(chance)}\n\n"
         f"```python\ndef {name}(cart):\n    return sum(item.price for item in cart) + {chance.randrange(99)}\n```\n\n"
-        f"| Case | Result |\n|---|---|\n| {name} | {sentence(chance, 4)} |\n\n"
+        f"| TaskContext | Result |\n|---|---|\n| {name} | {sentence(chance, 4)} |\n\n"
     )
 
 

@@ -7,7 +7,7 @@ from acp import RequestError
 from acp._transport import memory_transport_pair
 from acp.connection import Connection
 
-from quarterdeck.bridges.acp.door import Door
+from quarterdeck.bridges.acp.methods import Door
 from tests.support.acp_schema import check_traffic
 from tests.support.engine import until
 

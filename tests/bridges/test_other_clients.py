@@ -9,7 +9,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from quarterdeck.api.methods.requests import Inbox
-from quarterdeck.platforms import own_command
+from quarterdeck.system.platforms import own_command
 from tests.support.real_agents import node_modules
 
 

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QLabel, QWidget
 from quarterdeck.api.methods.conversations import Rename
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import FileEdit, PlanStep, ToolCall, WakeItem
+from quarterdeck.ui.chat.block_cache import KEPT_LAYOUTS
 from quarterdeck.ui.chat.blocks import BubbleBlock
 from quarterdeck.ui.chat.rows import KEPT_ENTRIES, PAGE
 from quarterdeck.ui.chat.scrolling import Spot
-from quarterdeck.ui.chat.sheet import KEPT_LAYOUTS
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import switch_language
 from tests.support.window import press, type_text, until, words

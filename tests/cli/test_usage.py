@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 import quarterdeck.cli
-from quarterdeck import login
 from quarterdeck.api.catalogue import methods
 from quarterdeck.cli.grammar import parameters_of, read_arguments
 from quarterdeck.cli.registry import all_commands
 from quarterdeck.cli.terminal import table, width
-from quarterdeck.i18n import set_language
+from quarterdeck.system import autostart
+from quarterdeck.text.i18n import set_language
 from tests.support.command_line import InlineProgram
 
 METHODS = {method.method: method for area in methods().values() for method in area}
@@ -134,6 +134,6 @@ def test_start_at_login_is_one_file_that_names_the_data_folder(qd):
     assert entry.read_text().endswith('"engine" "start"\n')
     assert qd.json("engine", "at-login", "off") == {"at_login": False}
     assert not entry.exists()
-    assert plistlib.loads(login.entry(qd.home, "darwin")[1])["EnvironmentVariables"] == {
+    assert plistlib.loads(autostart.entry(qd.home, "darwin")[1])["EnvironmentVariables"] == {
         "QUARTERDECK_HOME": str(qd.home)
     }

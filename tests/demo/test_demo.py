@@ -12,8 +12,8 @@ from quarterdeck.api.methods.projects import WaitForProject
 from quarterdeck.api.methods.requests import Answer, Inbox
 from quarterdeck.api.methods.tasks import ListTasks, MergeTask
 from quarterdeck.demo import stage
-from quarterdeck.i18n import tr, translate
-from quarterdeck.platforms import own_command
+from quarterdeck.system.platforms import own_command
+from quarterdeck.text.i18n import tr, translate
 
 
 @pytest.fixture

@@ -3,16 +3,16 @@
 import subprocess
 import sys
 
-from quarterdeck.processes import STARTER, ProcessId, identify, is_running
 from quarterdeck.store import schema
 from quarterdeck.store.tables.log import ProcessRow
+from quarterdeck.system.processes import STARTER, ProcessId, identify, is_running
 from tests.soak.nursery import next_format
 from tests.support.engine import until
 
 # Starts a `git` and another child, puts neither on record, and dies.
 ENGINE = """
 import subprocess, sys
-from quarterdeck.processes import OWN_MARK, marked
+from quarterdeck.system.processes import OWN_MARK, marked
 options = dict(env=marked({"PATH": "/usr/bin:/bin"})[0], start_new_session=True, stdout=subprocess.DEVNULL)
 child = subprocess.Popen(["sleep", "600"], **options)
 subprocess.Popen(["git", "-c", "alias.slow=!" + sys.argv[1], "slow"], **options)

@@ -1,6 +1,6 @@
 from quarterdeck.api.methods.coordinators import ReplaceCoordinator
 from quarterdeck.api.methods.tasks import ListTasks
-from quarterdeck.engine.timings import Timings
+from quarterdeck.engine.core.timings import Timings
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.tasks import TaskRow

@@ -8,7 +8,7 @@ import pytest
 
 from quarterdeck.api.methods.conversations import Delete, Resume, ResumeInterrupted, Stop, WaitForTurn
 from quarterdeck.api.methods.coordinators import ReplaceCoordinator, Say
-from quarterdeck.backups import DATABASE_NAME
+from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store import store
 from tests.support.command_line import has_ended
 from tests.support.engine import refused, until

@@ -17,7 +17,7 @@ from quarterdeck.api.methods.conversations import (
 )
 from quarterdeck.api.methods.requests import Answer, Inbox
 from quarterdeck.domain import limits
-from quarterdeck.engine.timings import Timings
+from quarterdeck.engine.core.timings import Timings
 from tests.support.engine import refused, until
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarterdeck.domain.memory import MemoryText
-from quarterdeck.domain.merging import merge_texts
+from quarterdeck.domain.text_merge import merge_texts
 from quarterdeck.engine.memory.briefing import WORKER_CHARACTERS, briefing
 from tests.support.examples import examples
 

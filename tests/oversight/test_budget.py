@@ -10,7 +10,7 @@ from quarterdeck.api.methods.tasks import ListTasks, MergeTask
 from quarterdeck.api.methods.usage import GetSummary, GetUsage
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import WakeItem
-from quarterdeck.engine.results import add_result
+from quarterdeck.engine.core.results import add_result
 from tests.support.tasks import rule
 
 TWO_TASKS = [{"title": f"More {n} ${{unique}}", "brief": "Do more."} for n in (1, 2)]

@@ -6,8 +6,8 @@ import pytest
 
 from quarterdeck.api.methods.agents import ListAgents
 from quarterdeck.api.methods.usage import LiftLimit
-from quarterdeck.engine.agents import change_agent
-from quarterdeck.engine.oversight.limits import Limits
+from quarterdeck.engine.core.agents import change_agent
+from quarterdeck.engine.usage.limits import Limits
 from tests.support.tasks import rule
 
 
@@ -58,7 +58,7 @@ async def test_a_limit_that_ends_while_the_machine_sleeps_is_noticed_after_a_res
     await deck.set(resume_after_limit=True)
     await deck.restart()
     await deck.settle()
-    assert await deck.engine.oversight.has_work()
+    assert await deck.engine.usage.has_work()
     assert next(each for each in await deck.call(ListAgents()) if each.name == "scripted").limited_until
 
     clock = time.time

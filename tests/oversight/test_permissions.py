@@ -18,7 +18,7 @@ from quarterdeck.api.methods.requests import (
 from quarterdeck.domain.permissions import command_action, is_allowed, pattern_for
 from quarterdeck.domain.requests import PermissionRule
 from quarterdeck.domain.updates import PermissionAsk
-from quarterdeck.engine.oversight.rules import action_of
+from quarterdeck.engine.core.requests.rules import action_of
 from tests.support.engine import refused, until
 from tests.support.examples import examples
 from tests.support.repositories import make_repository

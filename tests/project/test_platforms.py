@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 
-from quarterdeck import platforms
+from quarterdeck.system import platforms
 
 
 def test_children_of_a_bundle_keep_the_persons_paths_and_lose_ours():

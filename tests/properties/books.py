@@ -11,13 +11,13 @@ from pathlib import Path
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
 from quarterdeck.domain.tasks import Check, Evidence, Landing
-from quarterdeck.engine.agents.records import save_agent
-from quarterdeck.engine.core import Core
+from quarterdeck.engine.core.agents.records import save_agent
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.timings import Timings
+from quarterdeck.engine.core.turns.transactions import begin_turn, end_turn
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.talk.turn_books import begin_turn, end_turn
 from quarterdeck.engine.tasks import checks, merging
-from quarterdeck.engine.tasks.cases import case_of
-from quarterdeck.engine.timings import Timings
+from quarterdeck.engine.tasks.context import case_of
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.projects import ProjectRow

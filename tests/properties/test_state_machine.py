@@ -12,11 +12,11 @@ from quarterdeck.domain.conversations import Trouble
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.projects import Rules
 from quarterdeck.domain.tasks import TaskSpec
-from quarterdeck.engine.budget import continue_project
 from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator
-from quarterdeck.engine.duties import Outcome
-from quarterdeck.engine.results import add_result
-from quarterdeck.engine.tasks.cases import case_of
+from quarterdeck.engine.core.budget import continue_project
+from quarterdeck.engine.core.results import add_result
+from quarterdeck.engine.core.turn_policy import Outcome
+from quarterdeck.engine.tasks.context import case_of
 from quarterdeck.engine.tasks.questions import ask_coordinator
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.store.cards import conversation_view, views

@@ -10,7 +10,7 @@ import pytest
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import ForkPoint, Text
-from quarterdeck.processes import is_running
+from quarterdeck.system.processes import is_running
 from tests.support.acp_schema import check_params
 from tests.support.agent_host import until
 from tests.support.real_agents import shell_rule, tool_rule, user_text, write_rule

@@ -1,9 +1,9 @@
 import asyncio
 
-from quarterdeck.processes import identify, is_running
 from quarterdeck.repos.commands import LOG_BYTES, read_log, run_command, useful_part
 from quarterdeck.repos.git import git
 from quarterdeck.repos.worktrees import create_worktree
+from quarterdeck.system.processes import identify, is_running
 from tests.support.engine import until
 from tests.support.repositories import write_files
 

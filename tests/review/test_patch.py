@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarterdeck.ui.review.patch import changed_words, parse_patch
-from quarterdeck.ui.review.sheet import wrap
+from quarterdeck.ui.review.row_layout import wrap
 from tests.support.examples import examples
 
 quick = examples(120)

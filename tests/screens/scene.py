@@ -14,7 +14,7 @@ from quarterdeck.api.methods.tasks import MergeTask, StartTask
 from quarterdeck.api.methods.triggers import SaveTrigger
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.domain.triggers import ScheduleSource, TriggerSecrets, WebhookSource
-from quarterdeck.i18n import language
+from quarterdeck.text.i18n import language
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 from tests.support.window import until

@@ -7,7 +7,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
 from quarterdeck.api.methods.agents import AddAgent
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.new_task import NewTaskDialog
 from quarterdeck.ui.memory.page import MemoryPage
 from quarterdeck.ui.preferences import preferences
@@ -15,7 +15,7 @@ from quarterdeck.ui.settings.page import SECTIONS
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.add_project import AddProjectDialog
 from quarterdeck.ui.shell.agent_list import AgentList
-from quarterdeck.ui.shell.library import ArchiveDialog, ImportDialog
+from quarterdeck.ui.shell.archived_and_imported import ArchiveDialog, ImportDialog
 from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.shell.project_tabs import TABS
 from quarterdeck.ui.shell.workspace import Place

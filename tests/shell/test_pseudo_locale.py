@@ -7,7 +7,7 @@ from functools import cache
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea, QWidget
 
-from quarterdeck import i18n
+from quarterdeck.text import i18n
 from quarterdeck.ui.widgets import Button, ElidedLabel, Label, RowList, Surface, row
 from tests.screens.tour import tour
 from tests.support.window import main_window, visible

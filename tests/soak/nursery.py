@@ -14,7 +14,7 @@ import sys
 import traceback
 from pathlib import Path
 
-_PRELOADED = ("quarterdeck.engine.engine", "quarterdeck.server.api_server", "quarterdeck.server.tool_server", "acp")
+_PRELOADED = ("quarterdeck.engine.engine", "quarterdeck.server.api_server", "quarterdeck.server.tools_http", "acp")
 # Adding a column in batch mode copies the table and drops the old one, as most real changes to SQLite tables do.
 _MIGRATION = """
 import pathlib

@@ -10,9 +10,9 @@ import psutil
 
 from quarterdeck.api.address import dial
 from quarterdeck.api.thin import ThinClient
-from quarterdeck.backups import DATABASE_NAME
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import own_command
+from quarterdeck.maintenance.backups import DATABASE_NAME
+from quarterdeck.system.platforms import own_command
 from tests.soak import scripts
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent

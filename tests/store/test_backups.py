@@ -6,8 +6,8 @@ import subprocess
 from filelock import FileLock
 
 from quarterdeck.api.methods.conversations import ReadBody
-from quarterdeck.backups import DATABASE_NAME, LOCK_NAME
-from quarterdeck.platforms import own_command
+from quarterdeck.maintenance.backups import DATABASE_NAME, LOCK_NAME
+from quarterdeck.system.platforms import own_command
 from tests.support.repositories import run_git
 
 

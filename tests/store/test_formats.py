@@ -8,7 +8,7 @@ import pytest
 from quarterdeck.api.methods.conversations import GetDraft
 from quarterdeck.api.methods.search import Search
 from quarterdeck.api.methods.tasks import ListTasks
-from quarterdeck.backups import DATABASE_NAME
+from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store.columns import Row
 from quarterdeck.store.schema import FORMAT
 from quarterdeck.store.tables import all_tables

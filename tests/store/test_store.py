@@ -6,9 +6,9 @@ from alembic.command import upgrade
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 
-from quarterdeck.backups import DATABASE_NAME
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
+from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store import schema
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.projects import ProjectRow

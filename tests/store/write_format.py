@@ -11,13 +11,13 @@ from contextlib import closing
 from pathlib import Path
 
 from quarterdeck.api.methods import conversations, library, requests, tasks
-from quarterdeck.backups import DATABASE_NAME
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.memory import Writer
 from quarterdeck.domain.roles import Role
 from quarterdeck.domain.triggers import ScheduleSource
+from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store.schema import FORMAT
-from quarterdeck.store.tables import memory, oversight, pulls, triggers
+from quarterdeck.store.tables import memory, pulls, triggers, usage
 from tests.support.engine import Deck
 
 FORMATS = Path(__file__).with_name("formats")
@@ -55,7 +55,7 @@ async def fill(deck):
         proposed = {"path": "risks.md", "text": "Tides.", "version": "", "patch": "+Tides.", "at": tx.now}
         tx.add(memory.ProposalRow(**owner, **proposed, conversation=lead, writer=Writer(kind="worker", task="T2")))
         tx.merge(memory.SeenRow(conversation=lead, path="risks.md", version=""))
-        tx.merge(oversight.AllowanceRow(**owner, day="2026-01-01", granted={"max_daily_cost": 1.5}))
+        tx.merge(usage.AllowanceRow(**owner, day="2026-01-01", granted={"max_daily_cost": 1.5}))
         tx.add(pulls.PullRow(conversation=second.conversation))
         tx.insert(
             triggers.TriggerRow(**owner, id="t1", name="Morning", instruction="Look", source=source, state="paused")

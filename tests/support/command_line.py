@@ -23,7 +23,7 @@ from quarterdeck import programs  # noqa: F401 - registers its commands
 from quarterdeck.api.thin import ThinClient
 from quarterdeck.cli.main import run
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import own_command
+from quarterdeck.system.platforms import own_command
 from tests.support.engine import PATIENCE, engine_in_thread
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent

@@ -23,8 +23,8 @@ from quarterdeck.api.methods.conversations import GetConversation, NewConversati
 from quarterdeck.api.methods.coordinators import Say
 from quarterdeck.api.methods.projects import AddProject, GetProject, SetProject, WaitForProject
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.timings import Timings
 from quarterdeck.server.api_server import ApiServer
 from quarterdeck.server.tools.endpoint import McpEndpoint
 from tests.support.repositories import make_repository

@@ -17,8 +17,8 @@ from quarterdeck import programs  # noqa: F401 - registers its commands
 from quarterdeck.api.catalogue import event_types, methods, signal_types
 from quarterdeck.api.contract import Command
 from quarterdeck.cli.help import groups
-from quarterdeck.i18n import translate
 from quarterdeck.server.tools.registry import all_tools, input_schema
+from quarterdeck.text.i18n import translate
 from tests.support.compatibility import breaking_changes
 
 ROOT = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ import pytest
 
 from quarterdeck.api.methods.conversations import Delete
 from quarterdeck.api.methods.tasks import ArchiveTask, GetDiff, MergeTask, ResumeTask
-from quarterdeck.backups import DATABASE_NAME
+from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.repos.by_products import expect_by_products
 from quarterdeck.repos.git import git_folder
 from quarterdeck.repos.snapshots import snapshot

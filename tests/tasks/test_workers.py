@@ -3,7 +3,7 @@ from pathlib import Path
 from quarterdeck.api.methods.conversations import Stop
 from quarterdeck.api.methods.requests import Answer, Inbox
 from quarterdeck.api.methods.tasks import CancelTask, GetDiff, GetTaskDetails, MergeTask, ReadLog, ResumeTask
-from quarterdeck.processes import identify, is_running
+from quarterdeck.system.processes import identify, is_running
 from tests.support.engine import refused
 from tests.support.repositories import commit, make_repository, run_git, write_files
 from tests.support.tasks import rule, tool_rule, writes

@@ -12,7 +12,7 @@ from keyring.backends import null
 from quarterdeck.api.methods.projects import RemoveProject
 from quarterdeck.api.methods.triggers import GetTrigger, PauseTrigger, RemoveTrigger
 from quarterdeck.domain.triggers import WebhookSource
-from quarterdeck.engine.triggers import books, webhooks
+from quarterdeck.engine.triggers import transactions, webhooks
 from tests.support.engine import refused, until
 from tests.support.triggers import SECRET, post
 
@@ -77,7 +77,7 @@ async def test_a_sender_that_never_finishes_its_headers_is_hung_up_on(shop, monk
 
 
 async def test_a_flood_waits_for_a_coordinator_and_its_budget_and_loses_nothing(deck, shop, monkeypatch):
-    monkeypatch.setattr(books, "BACKLOG", 15)
+    monkeypatch.setattr(transactions, "BACKLOG", 15)
     await deck.set(max_trigger_wakes=1)
     url = (await shop.add_webhook()).url
     answers = [await post(url, b'"event %d."' % number, delivery=number) for number in range(26)]

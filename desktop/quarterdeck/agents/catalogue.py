@@ -8,8 +8,8 @@ from pydantic import ConfigDict
 
 from quarterdeck.agents.patterns import Pattern
 from quarterdeck.agents.session import Access
-from quarterdeck.assets import asset
 from quarterdeck.domain.base import Json, Model
+from quarterdeck.text.assets import asset
 
 
 class _Strict(Model):

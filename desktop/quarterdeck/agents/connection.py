@@ -20,7 +20,7 @@ from quarterdeck.domain.agents import Handshake, ListedSession, SessionOption
 from quarterdeck.domain.base import Json, Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import Notice, TurnEnd, Update
-from quarterdeck.processes import ProcessId
+from quarterdeck.system.processes import ProcessId
 
 START_SECONDS = 60
 REQUEST_SECONDS = 120

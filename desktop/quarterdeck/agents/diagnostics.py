@@ -7,7 +7,7 @@ from pathlib import Path
 
 from quarterdeck.agents.masking import Secrets
 from quarterdeck.domain.limits import KB, MB
-from quarterdeck.escapes import without_escapes
+from quarterdeck.text.escapes import without_escapes
 
 LOG_BYTES = 1 * MB  # then the file is rotated, once
 _LOGS_KEPT = 100

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.limits import AGENT_MESSAGE_BYTES, JSON_DEPTH
-from quarterdeck.escapes import without_escapes
+from quarterdeck.text.escapes import without_escapes
 
 _HEAD_BYTES = 2048
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")

@@ -14,9 +14,9 @@ from quarterdeck.agents.catalogue import CatalogueEntry
 from quarterdeck.agents.masking import Secrets
 from quarterdeck.agents.search_path import find_program, search_path
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.escapes import without_escapes
-from quarterdeck.platforms import child_environment
-from quarterdeck.processes import ProcessId, end_tree, spawn
+from quarterdeck.system.platforms import child_environment
+from quarterdeck.system.processes import ProcessId, end_tree, spawn
+from quarterdeck.text.escapes import without_escapes
 
 INSTALL_SECONDS = 900
 _OUTPUT_CHARACTERS = 2000

@@ -26,7 +26,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import AGENT_MESSAGE_BYTES, JSON_DEPTH, MB
 from quarterdeck.domain.secrets import masked_words
 from quarterdeck.domain.updates import Notice, Update
-from quarterdeck.platforms import child_environment
+from quarterdeck.system.platforms import child_environment
 
 if TYPE_CHECKING:
     from quarterdeck.agents.sdk import Connection

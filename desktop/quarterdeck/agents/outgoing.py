@@ -13,8 +13,8 @@ from quarterdeck.agents.session import McpServer, PromptFile, SessionSpec
 from quarterdeck.domain.agents import Capabilities, Handshake
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import own_command
-from quarterdeck.textfiles import decode_text
+from quarterdeck.system.platforms import own_command
+from quarterdeck.text.textfiles import decode_text
 
 
 def _pairs(values: dict[str, str]) -> list[Json]:

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from quarterdeck.platforms import child_environment
-from quarterdeck.processes import end_tree, spawn
+from quarterdeck.system.platforms import child_environment
+from quarterdeck.system.processes import end_tree, spawn
 
 PROFILE_SECONDS = 5.0
 _ASK = "echo; echo QUARTERDECK-PATH; /usr/bin/printenv PATH"  # the same in sh, zsh and fish

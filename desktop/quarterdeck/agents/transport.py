@@ -13,8 +13,8 @@ from typing import cast
 from quarterdeck.agents.diagnostics import DiagnosticLog
 from quarterdeck.agents.framing import Frame, Framer
 from quarterdeck.domain.base import Json
-from quarterdeck.platforms import own_group
-from quarterdeck.processes import ProcessId, end_tree, identify, marked
+from quarterdeck.system.platforms import own_group
+from quarterdeck.system.processes import ProcessId, end_tree, identify, marked
 
 _LAST_WORDS_SECONDS = 1.0
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from quarterdeck.atomic import save_private
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system.atomic import save_private
 
 SOCKET = "engine.sock"
 PORT_FILE = "engine.port"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from quarterdeck.api.address import dial, make_private
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import own_command, start_detached
+from quarterdeck.system.platforms import own_command, start_detached
 
 FOLDER_TAKEN = 75  # the exit status of a detached engine that found the lock held
 START_SECONDS = 90  # a migration of a large store on a busy machine

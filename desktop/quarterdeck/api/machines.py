@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from quarterdeck.api.address import make_private, unusable
 from quarterdeck.api.wire import AGENT_VARIABLE, Origin
-from quarterdeck.atomic import save_private
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.textfiles import read_text
+from quarterdeck.system.atomic import save_private
+from quarterdeck.text.textfiles import read_text
 
 FILE = "machines.json"
 _NAME = re.compile(r"\w[\w.@:%+/\[\]-]*")  # an alias, `user@host` or an ssh:// address; never an option

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from quarterdeck.api.machines import Machine, remote_origin
 from quarterdeck.api.thin import ThinClient
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import child_environment, own_group
+from quarterdeck.system.platforms import child_environment, own_group
 
 if TYPE_CHECKING:
     from quarterdeck.api.client import Client

@@ -25,7 +25,7 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.lanes import LANES
 from quarterdeck.domain.tasks import Task, TaskSpec
-from quarterdeck.platforms import data_folder
+from quarterdeck.system.platforms import data_folder
 
 _CARDS_A_LANE = 50
 _ENTRY_CHARACTERS = 8000

@@ -15,7 +15,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 Json = dict[str, Any]
 

@@ -17,9 +17,9 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.terminal import phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
-from quarterdeck.i18n import tr
-from quarterdeck.platforms import child_environment, has_display
-from quarterdeck.requirements import OLDEST_GIT, sqlite_fault
+from quarterdeck.system.platforms import child_environment, has_display
+from quarterdeck.system.requirements import OLDEST_GIT, sqlite_fault
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui import preflight
 
 _OLDEST_NODE = (22, 0)

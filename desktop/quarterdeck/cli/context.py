@@ -10,7 +10,7 @@ from quarterdeck.api.thin import ThinClient
 from quarterdeck.api.wire import new_request_id
 from quarterdeck.cli import terminal
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import data_folder
+from quarterdeck.system.platforms import data_folder
 
 Json = Any
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from quarterdeck.cli.registry import Command, all_commands
 from quarterdeck.cli.terminal import Cell, blocks, indented, styled, table
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr, translate
+from quarterdeck.text.i18n import tr, translate
 
 # In the order of a day's work. Groups that are not named here follow the last.
 _ORDER = "open demo project agent say board wait inbox answer task pr chat coordinator search memory".split()  # noqa: SIM905

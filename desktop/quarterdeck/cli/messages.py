@@ -5,7 +5,7 @@ from pathlib import Path
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import ATTACHMENTS_BYTES, MB
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 
 def uploads(paths: list[Path]) -> list[Json]:

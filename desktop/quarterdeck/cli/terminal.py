@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from quarterdeck.i18n import tr, translate
+from quarterdeck.text.i18n import tr, translate
 
 Cell = str | tuple[str, str]  # text, or text and a style
 

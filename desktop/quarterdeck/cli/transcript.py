@@ -2,7 +2,7 @@
 
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.terminal import columns, elide, indented, phrase, styled
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _PAGE = 500
 _FOLDED = ("tool", "thought")

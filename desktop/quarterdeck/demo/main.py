@@ -9,8 +9,8 @@ from quarterdeck.demo import stage
 from quarterdeck.demo.screen import Screen
 from quarterdeck.demo.terminal import play
 from quarterdeck.domain.base import Json
-from quarterdeck.i18n import tr
-from quarterdeck.platforms import has_display
+from quarterdeck.system.platforms import has_display
+from quarterdeck.text.i18n import tr
 
 _INTERRUPTED = 130
 

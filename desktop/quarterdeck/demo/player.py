@@ -9,7 +9,7 @@ from quarterdeck.demo import sample
 from quarterdeck.demo.agent import Agent
 from quarterdeck.demo.agent_script import SETTINGS, Folder
 from quarterdeck.demo.agent_wire import Json
-from quarterdeck.i18n import set_language, tr
+from quarterdeck.text.i18n import set_language, tr
 
 _JOBS = ("dark", "feet", "changelog")  # each has a folder in resources/demo, and its words in the locales
 _WAKE = "This is the engine, not the person."

@@ -4,10 +4,10 @@ import re
 import subprocess
 from pathlib import Path
 
-from quarterdeck.assets import asset
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr
-from quarterdeck.platforms import child_environment, own_group
+from quarterdeck.system.platforms import child_environment, own_group
+from quarterdeck.text.assets import asset
+from quarterdeck.text.i18n import tr
 
 # Needs nothing but git, and does fail: on stray white space and conflict markers.
 CHECK = "git diff --check main...HEAD"

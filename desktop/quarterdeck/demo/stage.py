@@ -20,9 +20,9 @@ from quarterdeck.api.methods.projects import AddProject, GetProject, SetProject
 from quarterdeck.demo import sample
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Project
-from quarterdeck.i18n import language, tr
-from quarterdeck.platforms import own_command
-from quarterdeck.processes import end_tree, identify, is_running
+from quarterdeck.system.platforms import own_command
+from quarterdeck.system.processes import end_tree, identify, is_running
+from quarterdeck.text.i18n import language, tr
 
 AGENT = "scripted"
 _PREFIX = "quarterdeck-demo-"

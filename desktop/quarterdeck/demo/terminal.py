@@ -17,7 +17,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ConversationChanged, Event
 from quarterdeck.domain.projects import Project
 from quarterdeck.domain.tasks import Task
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _PATIENCE_SECONDS = 120
 _READING_SECONDS = 1.5

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import translate
+from quarterdeck.text.i18n import translate
 
 Json = dict[str, Any]
 

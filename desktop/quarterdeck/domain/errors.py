@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quarterdeck.i18n import translate
+from quarterdeck.text.i18n import translate
 
 
 class KnownError(Exception):

@@ -8,24 +8,24 @@ from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.projects import Project
 from quarterdeck.domain.requests import Request
-from quarterdeck.engine.agents import all_agents
-from quarterdeck.engine.boards import Boards, current_conversations
 from quarterdeck.engine.conversations.forks import Forks
 from quarterdeck.engine.conversations.imports import Imports
+from quarterdeck.engine.conversations.search import Search
 from quarterdeck.engine.conversations.service import Conversations
 from quarterdeck.engine.conversations.titles import Titles
 from quarterdeck.engine.coordinator.service import Coordinators
-from quarterdeck.engine.core import Core, Service
-from quarterdeck.engine.hooks import ToolEndpoint
+from quarterdeck.engine.core.agents import all_agents
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.hooks import ToolEndpoint
+from quarterdeck.engine.core.requests.transactions import open_requests
+from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.memory.service import Memory
-from quarterdeck.engine.oversight.service import Oversight
-from quarterdeck.engine.projects import Projects, all_projects
+from quarterdeck.engine.projects.boards import Boards, current_conversations
+from quarterdeck.engine.projects.service import Projects, all_projects
 from quarterdeck.engine.pulls.service import Pulls
-from quarterdeck.engine.request_books import open_requests
-from quarterdeck.engine.search import Search
 from quarterdeck.engine.tasks.service import Tasks
-from quarterdeck.engine.timings import Timings
 from quarterdeck.engine.triggers.service import Triggers
+from quarterdeck.engine.usage.service import UsageService
 from quarterdeck.store.store import Store, last_seq
 
 State = tuple[int, list[Project], list[Conversation], list[Request], list[Agent]]
@@ -47,7 +47,7 @@ class Engine:
         self.tasks = Tasks(core)
         self.pulls = Pulls(core, self.tasks)
         self.memory = Memory(core)
-        self.oversight = Oversight(core)
+        self.usage = UsageService(core)
         self.coordinators = Coordinators(core, self.conversations)
         self.triggers = Triggers(core)
         self._services = [each for each in vars(self).values() if isinstance(each, Service)]

@@ -15,9 +15,9 @@ from urllib.parse import quote
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.pulls import CiRun, Remark
-from quarterdeck.escapes import without_escapes
 from quarterdeck.repos.forge_calls import Calls, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
+from quarterdeck.text.escapes import without_escapes
 
 __all__ = ["Forge", "Pull", "RateLimited"]
 

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import child_environment
-from quarterdeck.processes import end_tree, spawn
+from quarterdeck.system.platforms import child_environment
+from quarterdeck.system.processes import end_tree, spawn
 
 _CALL_SECONDS = 60
 _MAX_PAGES = 30

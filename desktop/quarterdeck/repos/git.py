@@ -11,8 +11,8 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import child_environment
-from quarterdeck.processes import end_tree, spawn
+from quarterdeck.system.platforms import child_environment
+from quarterdeck.system.processes import end_tree, spawn
 
 PATIENCE_SECONDS = 30 * 60  # a checkout may be huge; this only ends what hangs
 

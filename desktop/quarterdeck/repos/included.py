@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quarterdeck.repos.git import git, git_folder
-from quarterdeck.textfiles import read_text
+from quarterdeck.text.textfiles import read_text
 
 _RECORD = "quarterdeck-included"  # in the worktree's git folder: each copy's path and digest
 

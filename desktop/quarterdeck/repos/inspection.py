@@ -9,7 +9,7 @@ from pathlib import Path
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.repos.git import commit_tree, current_branch, exclusively, git, resolve, without_password
-from quarterdeck.requirements import OLDEST_GIT
+from quarterdeck.system.requirements import OLDEST_GIT
 
 _SHORT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*/[\w.-]+")
 _URL = re.compile(r"(https?|ssh|git|file)://\S.*|[\w.-]+@[\w.-]+:.+|[\w.-]{2,}:[^/\\:].*")

@@ -18,10 +18,10 @@ from filelock import FileLock, Timeout
 from quarterdeck import __version__
 from quarterdeck.api.address import make_private, unusable
 from quarterdeck.api.launch import FOLDER_TAKEN
-from quarterdeck.backups import LOCK_NAME
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
-from quarterdeck.platforms import data_folder
+from quarterdeck.maintenance.backups import LOCK_NAME
+from quarterdeck.system.platforms import data_folder
 
 if TYPE_CHECKING:
     from quarterdeck.server.api_server import ApiServer

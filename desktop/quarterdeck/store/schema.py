@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine
 
-from quarterdeck.backups import copy_database
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.requirements import sqlite_fault
+from quarterdeck.maintenance.backups import copy_database
 from quarterdeck.store.tables import all_tables
+from quarterdeck.system.requirements import sqlite_fault
 
 if TYPE_CHECKING:
     from alembic.config import Config

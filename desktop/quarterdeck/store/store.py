@@ -14,10 +14,10 @@ from typing import Any, Self, TypeVar
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-from quarterdeck.backups import DATABASE_NAME
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Logged
 from quarterdeck.domain.limits import MB
+from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store import schema
 from quarterdeck.store.bus import Bus
 from quarterdeck.store.cards import announce_changes

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from quarterdeck.api.launch import reach
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import data_folder
+from quarterdeck.system.platforms import data_folder
 from quarterdeck.ui import preflight
 
 

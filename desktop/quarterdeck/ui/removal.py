@@ -16,7 +16,7 @@ from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Project
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import Text, Tr, spawn, toast_undo
 

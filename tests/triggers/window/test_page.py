@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from quarterdeck.api.methods.agents import AddAgent
 from quarterdeck.api.methods.coordinators import Say
 from quarterdeck.api.methods.projects import AddProject
-from quarterdeck.login import starts_at_login
+from quarterdeck.system.autostart import starts_at_login
 from quarterdeck.ui.triggers.editor import TriggerEditor
 from quarterdeck.ui.triggers.page import TriggersPage
 from tests.support.engine import engine_in_thread

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from quarterdeck.bridges.acp.door import serve
+from quarterdeck.bridges.acp.methods import serve
 
 
 def main() -> int:

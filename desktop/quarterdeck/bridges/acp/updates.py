@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.entries import Entry, ToolCall
 from quarterdeck.domain.requests import Request
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _MESSAGES = {"user": "user_message", "brief": "user_message", "agent": "agent_message", "thought": "agent_thought"}
 

@@ -7,7 +7,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, as_json, blocks, fields, harmless, phrase, said, styled, table, when, yes_no
 from quarterdeck.cli.values import anchored
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr, translate
+from quarterdeck.text.i18n import tr, translate
 
 _STYLES = {"ready": "good", "failed": "failed", "signed_out": "waiting", "missing": "muted"}
 
@@ -125,7 +125,7 @@ def _run_in_this_terminal(cli: Cli, words: list[str]) -> None:
     import shlex
     import subprocess
 
-    from quarterdeck.platforms import child_environment
+    from quarterdeck.system.platforms import child_environment
 
     by_hand = KnownError("cli_agent.SIGN_IN_IN_TERMINAL", command=shlex.join(words))
     if cli.machine or cli.as_json or not sys.stdin.isatty():

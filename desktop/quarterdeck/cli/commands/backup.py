@@ -10,14 +10,14 @@ from quarterdeck.cli.terminal import said
 
 @command("backup [FILE]", "backups.backup", show=said("backups.backed_up"), local=True)
 def backup(cli: Cli, file: Path | None) -> Json:
-    from quarterdeck.backups import back_up
+    from quarterdeck.maintenance.backups import back_up
 
     return {"path": str(back_up(cli.home, file))}
 
 
 @command("restore FILE", "backups.restore", show=said("backups.restored"), local=True)
 def restore(cli: Cli, file: Path) -> Json:
-    from quarterdeck.backups import restore
+    from quarterdeck.maintenance.backups import restore
 
     make_private(cli.home)
     return {"path": str(file), "previous": str(restore(cli.home, file))}

@@ -3,7 +3,7 @@
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import Cell, blocks, phrase, styled, table
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 SHORT_ID = 8
 _DONE_SHOWN = 10

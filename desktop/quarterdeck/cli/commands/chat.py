@@ -9,7 +9,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, phrase, said, styled, table, when
 from quarterdeck.cli.transcript import read_entries, show_entries
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 
 def _kind(conversation: Json) -> str:

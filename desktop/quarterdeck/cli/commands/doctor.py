@@ -6,7 +6,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import blocks, harmless, indented, styled, width
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _MARKS = {"ok": ("✓", "good"), "unused": ("○", "muted"), "warning": ("◆", "waiting"), "failed": ("✗", "failed")}
 
@@ -25,7 +25,7 @@ def _show(report: Json) -> str:
 @command("doctor [--export FILE]", "cli_doctor.doctor", show=_show, local=True)
 def doctor(cli: Cli, export: Path | None) -> Json:
     from quarterdeck.cli.checks import examine
-    from quarterdeck.diagnostics import export_diagnostics
+    from quarterdeck.maintenance.diagnostics import export_diagnostics
 
     findings = list(examine(cli))
     failed = sum(each.status == "failed" for each in findings)

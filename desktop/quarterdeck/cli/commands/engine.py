@@ -14,7 +14,7 @@ from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import as_json, fields, harmless, styled, when
 from quarterdeck.cli.values import json_object
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _STOPPED: Json = {"running": False, "pid": None, "capabilities": []}
 _STOP_SECONDS = 60
@@ -83,7 +83,7 @@ def _await_exit(pid: int) -> None:
     local=True,
 )
 def at_login(cli: Cli, state: str | None) -> Json:
-    from quarterdeck.login import set_start_at_login, starts_at_login
+    from quarterdeck.system.autostart import set_start_at_login, starts_at_login
 
     if state not in (None, "on", "off"):
         raise KnownError("cli.NOT_A_CHOICE", value=state, choices="on, off")

@@ -4,7 +4,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import blocks, fields, indented, said, styled
 from quarterdeck.cli.values import json_object, typed_text
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _DECLINE = "decline"
 

@@ -7,7 +7,7 @@ from quarterdeck.api.wire import check_version
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import said, table
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 
 def _list(machines: Json) -> str:

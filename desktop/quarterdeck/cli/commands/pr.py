@@ -3,7 +3,7 @@
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import blocks, fields, indented, phrase, said, styled, table
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _STYLES = {"passed": "good", "failed": "failed", "pending": "muted"}
 

@@ -3,7 +3,7 @@
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import table
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 
 def _rule(rule: Json) -> str:

@@ -4,7 +4,7 @@ from quarterdeck.cli.commands.board import SHORT_ID
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import blocks, styled
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 
 def _hits(hits: Json) -> str:

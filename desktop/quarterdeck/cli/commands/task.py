@@ -6,7 +6,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr, translate
+from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
 _PATCH_STYLES = (("diff ", "bold"), ("@@", "code"), ("+", "good"), ("-", "failed"))

@@ -8,8 +8,8 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table, when
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr
-from quarterdeck.textfiles import decode_text
+from quarterdeck.text.i18n import tr
+from quarterdeck.text.textfiles import decode_text
 
 _SOURCE = (
     "[--schedule WHEN] [--zone ZONE] [--github pulls|comments|checks]... [--repository NAME]"
@@ -117,7 +117,7 @@ def _save(cli: Cli, new_secrets: bool, **trigger: Json) -> Json:
 
 @command(f"trigger add PROJECT NAME TEXT [--webhook] [--slack] {_SOURCE}", "cli_trigger.add", show=_added)
 def add(cli: Cli, project: str, name: str, text: str, webhook: bool, slack: bool, **options: Json) -> Json:
-    from quarterdeck.login import starts_at_login
+    from quarterdeck.system.autostart import starts_at_login
 
     source = _source(options, {kind for kind, chosen in (("webhook", webhook), ("slack", slack)) if chosen})
     if source["kind"] == "schedule" and "when" not in source:

@@ -2,12 +2,12 @@
 
 import time
 
-from quarterdeck.amounts import cap_text, cost_text, tokens_text
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import Cell, blocks, phrase, styled, table, when
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.i18n import tr
+from quarterdeck.text.amounts import cap_text, cost_text, tokens_text
+from quarterdeck.text.i18n import tr
 
 _BAR = 20
 _SHOWN_TASKS = 15

@@ -5,12 +5,12 @@ import re
 
 from quarterdeck.domain.entries import Entry
 from quarterdeck.domain.secrets import secret_values, without_values
-from quarterdeck.i18n import tr
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.tables.conversations import ConversationRow
-from quarterdeck.store.tables.library import ToolServerRow
+from quarterdeck.store.tables.presets import ToolServerRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.text.i18n import tr
 
 
 def as_markdown(tx: Tx, row: ConversationRow) -> str:

@@ -12,11 +12,11 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import title_from_message
 from quarterdeck.engine.conversations.service import new_row
 from quarterdeck.engine.coordinator.handover import put_in_charge
-from quarterdeck.engine.core import Service
-from quarterdeck.engine.lookup import find_conversation
-from quarterdeck.engine.talk.folding import close_tool_calls
-from quarterdeck.engine.talk.messages import check_text, drop_waiting_messages, earlier_try, queue_message
-from quarterdeck.engine.talk.recap import recap_of, summary
+from quarterdeck.engine.core.core import Service
+from quarterdeck.engine.core.lookup import find_conversation
+from quarterdeck.engine.core.turns.apply_updates import close_tool_calls
+from quarterdeck.engine.core.turns.messages import check_text, drop_waiting_messages, earlier_try, queue_message
+from quarterdeck.engine.core.turns.recap import recap_of, summary
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.repos.git import git
 from quarterdeck.repos.snapshots import working_tree

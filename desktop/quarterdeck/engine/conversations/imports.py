@@ -8,11 +8,11 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import tidy_title, title_from_message
-from quarterdeck.engine.agents import find_agent
 from quarterdeck.engine.conversations.service import new_row
-from quarterdeck.engine.core import Service
-from quarterdeck.engine.lookup import find_project
-from quarterdeck.engine.talk.folding import close_tool_calls, fold
+from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.core import Service
+from quarterdeck.engine.core.lookup import find_project
+from quarterdeck.engine.core.turns.apply_updates import close_tool_calls, fold
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow

@@ -13,14 +13,14 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import required_title
-from quarterdeck.engine.agents import find_agent
-from quarterdeck.engine.budget import person_acted
-from quarterdeck.engine.core import Core, Service
-from quarterdeck.engine.duties import Duty, Terms
-from quarterdeck.engine.lookup import find_conversation, find_project
-from quarterdeck.engine.request_books import expire_requests
-from quarterdeck.engine.roles import find_role, take_role
-from quarterdeck.engine.talk import attachments, messages
+from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.lookup import find_conversation, find_project
+from quarterdeck.engine.core.requests.transactions import expire_requests
+from quarterdeck.engine.core.roles import find_role, take_role
+from quarterdeck.engine.core.turn_policy import SessionSettings, TurnPolicy
+from quarterdeck.engine.core.turns import attachments, messages
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.entries import Transcript, files_folder
@@ -30,11 +30,11 @@ from quarterdeck.store.transaction import Tx
 _LINKS = ("forked_from", "replaced_by", "follows")
 
 
-class ChatDuty(Duty):
+class ChatDuty(TurnPolicy):
     """An ordinary conversation runs in the person's own checkout, so the agent asks before it changes anything."""
 
-    def terms(self, tx: Tx, row: ConversationRow) -> Terms:
-        return Terms("ask", persons_tools=True)
+    def terms(self, tx: Tx, row: ConversationRow) -> SessionSettings:
+        return SessionSettings("ask", persons_tools=True)
 
 
 class Conversations(Service):

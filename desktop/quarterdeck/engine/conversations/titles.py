@@ -6,10 +6,10 @@ from contextlib import suppress
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import required_title, tidy_title
-from quarterdeck.engine.agents import find_agent
-from quarterdeck.engine.core import Core, Service
-from quarterdeck.engine.duties import Outcome
-from quarterdeck.engine.lookup import find_conversation
+from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.lookup import find_conversation
+from quarterdeck.engine.core.turn_policy import Outcome
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx

@@ -6,11 +6,11 @@ from quarterdeck.domain.conversations import COORDINATOR_VERSION, Marker
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import from_engine
 from quarterdeck.engine.conversations.service import new_row
-from quarterdeck.engine.coordinator.desk import desk_folder
-from quarterdeck.engine.duties import Outcome
-from quarterdeck.engine.request_books import close_request, new_request, open_request
-from quarterdeck.engine.talk.messages import drop_waiting_messages, messages_in, queue_message
-from quarterdeck.engine.talk.recap import recap_of, summary
+from quarterdeck.engine.coordinator.checkout import desk_folder
+from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request
+from quarterdeck.engine.core.turn_policy import Outcome
+from quarterdeck.engine.core.turns.messages import drop_waiting_messages, messages_in, queue_message
+from quarterdeck.engine.core.turns.recap import recap_of, summary
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow, RequestRow
 from quarterdeck.store.tables.projects import ProjectRow

@@ -4,8 +4,8 @@ from sqlmodel import col, select
 
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.fences import defused, shortened
-from quarterdeck.engine.agents import all_agents
-from quarterdeck.engine.request_books import open_requests
+from quarterdeck.engine.core.agents import all_agents
+from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.store.cards import views
 from quarterdeck.store.tables.conversations import CardRow, ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow

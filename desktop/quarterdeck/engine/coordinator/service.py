@@ -11,17 +11,17 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ProjectChanged, ResultAdded
-from quarterdeck.engine.budget import person_acted
 from quarterdeck.engine.conversations.service import Conversations, save_draft
-from quarterdeck.engine.coordinator import desk
-from quarterdeck.engine.coordinator.duty import CoordinatorDuty
+from quarterdeck.engine.coordinator import checkout
 from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator, put_in_charge
 from quarterdeck.engine.coordinator.reports import remind, state_of_work
-from quarterdeck.engine.core import Core, Service
-from quarterdeck.engine.lookup import find_conversation, find_project
-from quarterdeck.engine.roles import find_role, take_role
-from quarterdeck.engine.talk.messages import check_text, earlier_try, queue_message
-from quarterdeck.engine.talk.recap import forget_session
+from quarterdeck.engine.coordinator.turn_policy import CoordinatorPolicy
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.lookup import find_conversation, find_project
+from quarterdeck.engine.core.roles import find_role, take_role
+from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queue_message
+from quarterdeck.engine.core.turns.recap import forget_session
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
@@ -33,8 +33,8 @@ class Coordinators(Service):
     def __init__(self, core: Core, conversations: Conversations) -> None:
         super().__init__(core)
         self._conversations = conversations
-        core.hooks.duties["coordinator"] = CoordinatorDuty(core)
-        core.hooks.removing_project.append(lambda project: desk.clear(core.home, project))
+        core.hooks.duties["coordinator"] = CoordinatorPolicy(core)
+        core.hooks.removing_project.append(lambda project: checkout.clear(core.home, project))
 
     async def start(self) -> None:
         self.store.bus.on(ResultAdded, lambda event: self._wake_soon(event.project))
@@ -43,7 +43,7 @@ class Coordinators(Service):
         for (project,) in await self.store.read(lambda tx: tx.sql(query).fetchall()):
             self._wake_soon(project)
         for row in await self.store.read(lambda tx: tx.all(ProjectRow, col(ProjectRow.coordinator).is_not(None))):
-            self.core.jobs.spawn(desk.recover(self.core.home, row), project=row.id)
+            self.core.jobs.spawn(checkout.recover(self.core.home, row), project=row.id)
 
     async def say(
         self,

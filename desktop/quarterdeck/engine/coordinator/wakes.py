@@ -1,10 +1,10 @@
 """Everything that is pending for a coordinator goes to it in one message, when it is idle."""
 
 from quarterdeck.domain.fences import fenced, from_engine
-from quarterdeck.engine.budget import spend_wake
 from quarterdeck.engine.coordinator.reports import task_table
-from quarterdeck.engine.results import pending_results
-from quarterdeck.engine.talk.turn_books import is_held_by_trouble
+from quarterdeck.engine.core.budget import spend_wake
+from quarterdeck.engine.core.results import pending_results
+from quarterdeck.engine.core.turns.transactions import is_held_by_trouble
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.tables.projects import ResultRow
 from quarterdeck.store.transaction import Tx

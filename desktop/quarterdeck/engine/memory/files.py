@@ -13,7 +13,7 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MEMORY_FILE_BYTES
 from quarterdeck.domain.memory import USUAL_FILES, MemoryFile, MemoryText
-from quarterdeck.textfiles import decode_text, unquoted
+from quarterdeck.text.textfiles import decode_text, unquoted
 
 NO_FILE = ""  # the version of a file that does not exist
 

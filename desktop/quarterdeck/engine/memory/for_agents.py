@@ -8,12 +8,12 @@ from pathlib import Path
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import defused, fenced
 from quarterdeck.domain.memory import USUAL_FILES, MemoryText, Writer
-from quarterdeck.domain.merging import patch_between
-from quarterdeck.engine.core import Core
+from quarterdeck.domain.text_merge import patch_between
+from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.memory import files
 from quarterdeck.engine.memory.briefing import COORDINATOR_CHARACTERS, WORKER_CHARACTERS, briefing
-from quarterdeck.engine.memory.notebook import Notebook
 from quarterdeck.engine.memory.proposals import note_for_coordinator, proposals_of, propose
+from quarterdeck.engine.memory.repository import MemoryRepository
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.memory import ProposalRow, SeenRow
 from quarterdeck.store.tables.tasks import TaskRow
@@ -29,7 +29,7 @@ def guides_in(checkout: Path) -> list[str]:
 
 
 class ForAgents:
-    def __init__(self, core: Core, notebook: Callable[[str], Notebook]) -> None:
+    def __init__(self, core: Core, notebook: Callable[[str], MemoryRepository]) -> None:
         self._store = core.store
         self._notebook = notebook
         core.hooks.briefing.append(self._brief)

@@ -11,12 +11,12 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ListChanged, ProjectChanged
 from quarterdeck.domain.memory import MemoryChange, MemoryHit, MemoryIndex, MemoryText, Writer
-from quarterdeck.engine.core import Core, Service
-from quarterdeck.engine.lookup import find_project
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.lookup import find_project
 from quarterdeck.engine.memory import files
 from quarterdeck.engine.memory.for_agents import ForAgents, guides_in
-from quarterdeck.engine.memory.notebook import Notebook
 from quarterdeck.engine.memory.proposals import find_proposal, proposals_of, settle
+from quarterdeck.engine.memory.repository import MemoryRepository
 from quarterdeck.engine.memory.sync import sync
 from quarterdeck.store.tables.projects import ProjectRow
 
@@ -29,7 +29,7 @@ class Memory(Service):
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         self.for_agents = ForAgents(core, self._notebook)
-        self._notebooks: dict[str, Notebook] = {}
+        self._notebooks: dict[str, MemoryRepository] = {}
         self._remotes: dict[str, str] = {}
         self._synced_at: dict[str, float] = {}
         self._sync_problems: dict[str, Phrase | None] = {}
@@ -123,16 +123,16 @@ class Memory(Service):
     async def _project(self, named: str) -> ProjectRow:
         return await self.store.read(lambda tx: find_project(tx, named))
 
-    async def _open(self, project: str) -> Notebook:
+    async def _open(self, project: str) -> MemoryRepository:
         return self._notebook((await self._project(project)).id)
 
-    def _notebook(self, project: str) -> Notebook:
+    def _notebook(self, project: str) -> MemoryRepository:
         def on_commit() -> None:
             self._announce(project)
             self._sync_soon(project)
 
         if project not in self._notebooks:
-            self._notebooks[project] = Notebook(self.core.home / "memory" / project, on_commit)
+            self._notebooks[project] = MemoryRepository(self.core.home / "memory" / project, on_commit)
         if time.time() - self._synced_at.get(project, 0) > _FRESH_SECONDS:
             self._sync_soon(project)
         return self._notebooks[project]

@@ -1,16 +1,16 @@
 """Keeps a project's memory in step with a git remote. Nothing is ever pushed by force."""
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.engine.memory.notebook import BRANCH, Notebook, to_the_end
+from quarterdeck.engine.memory.repository import BRANCH, MemoryRepository, to_the_end
 from quarterdeck.repos.git import resolve, without_password
-from quarterdeck.textfiles import pasted_path, unquoted
+from quarterdeck.text.textfiles import pasted_path, unquoted
 
 _FETCHED = f"refs/remotes/memory/{BRANCH}"
 _NETWORK_SECONDS = 60
 _TRIES = 3  # another machine may push between our fetch and our push
 
 
-async def sync(notebook: Notebook, remote: str) -> bool:
+async def sync(notebook: MemoryRepository, remote: str) -> bool:
     """Returns whether anything came in. Writers wait only for the merge, never for the network."""
     remote = str(path) if (path := pasted_path(remote)).is_absolute() else unquoted(remote)
     async with notebook.held():
@@ -36,7 +36,7 @@ async def sync(notebook: Notebook, remote: str) -> bool:
     raise KnownError("memory.SYNC_FAILED", remote=without_password(remote), cause=output.cause)
 
 
-async def _merge(notebook: Notebook, theirs: str) -> None:
+async def _merge(notebook: MemoryRepository, theirs: str) -> None:
     merge = ("merge", "--ff", "--no-edit", "--allow-unrelated-histories", "--no-overwrite-ignore", "-Xno-renames")
     output = await notebook.git(*merge, "-m", "Merge another machine's memory", theirs, ok=None)
     if output.ok:

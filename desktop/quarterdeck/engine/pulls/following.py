@@ -11,8 +11,8 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ConversationChanged, ListChanged
 from quarterdeck.domain.pulls import CiRun, Remark, checks_of, review_of
 from quarterdeck.domain.tasks import PullRequest
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.tasks.cases import Case, case_of
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.tasks.context import TaskContext, case_of
 from quarterdeck.engine.tasks.service import Tasks
 from quarterdeck.repos.forge import Forge, Pull, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
@@ -35,7 +35,7 @@ def pull_row(tx: Tx, conversation: str, *, to_change: bool = False) -> PullRow:
     return tx.insert(PullRow(conversation=conversation)) if to_change else PullRow(conversation=conversation)
 
 
-def change_details(tx: Tx, case: Case, **changes: object) -> bool:
+def change_details(tx: Tx, case: TaskContext, **changes: object) -> bool:
     row = pull_row(tx, case.conversation, to_change=True)
     details = row.details.model_copy(update=changes)
     changed = details != row.details
@@ -45,7 +45,9 @@ def change_details(tx: Tx, case: Case, **changes: object) -> bool:
     return changed
 
 
-def record_pull(tx: Tx, case: Case, pull: Pull, runs: Sequence[CiRun] = (), remarks: Sequence[Remark] = ()) -> bool:
+def record_pull(
+    tx: Tx, case: TaskContext, pull: Pull, runs: Sequence[CiRun] = (), remarks: Sequence[Remark] = ()
+) -> bool:
     """Returns whether anything was new."""
     earlier = case.task.pull_request
     summary = PullRequest(
@@ -69,7 +71,7 @@ def record_pull(tx: Tx, case: Case, pull: Pull, runs: Sequence[CiRun] = (), rema
     return changed or summary != earlier
 
 
-def _tell(tx: Tx, case: Case, news: Phrase) -> None:
+def _tell(tx: Tx, case: TaskContext, news: Phrase) -> None:
     case.note(tx, news)
     case.worker.unread = True
 
@@ -87,10 +89,10 @@ class Following:
     def followed(self) -> list[str]:
         return list(self._hurry)
 
-    async def start(self) -> list[Case]:
+    async def start(self) -> list[TaskContext]:
         """Returns the tasks whose pull requests were open when the engine last ran."""
 
-        def with_open_pulls(tx: Tx) -> list[Case]:
+        def with_open_pulls(tx: Tx) -> list[TaskContext]:
             tasks = tx.all(TaskRow, col(TaskRow.pull_request).is_not(None))
             return [case_of(tx, task.conversation) for task in tasks if is_open(task.pull_request)]
 
@@ -105,23 +107,23 @@ class Following:
         if event := self._hurry.get(conversation):
             event.set()
 
-    async def current(self, conversation: str) -> Case | None:
+    async def current(self, conversation: str) -> TaskContext | None:
         """None once the task has been archived or deleted."""
         case = await self._store.read(lambda tx: tx.get(TaskRow, conversation) and case_of(tx, conversation))
         return case if case and not case.worker.archived else None
 
     @asynccontextmanager
-    async def alone(self, case: Case) -> AsyncIterator[Case]:
+    async def alone(self, case: TaskContext) -> AsyncIterator[TaskContext]:
         """One thing at a time for each pull request. Gives the task as it is by then."""
         async with exclusively(case.folder / "pull request"):
             yield await self._store.read(lambda tx: case_of(tx, case.conversation))
 
-    async def forge(self, case: Case) -> Forge:
+    async def forge(self, case: TaskContext) -> Forge:
         """Tasks of one repository share it, and so its rate limit."""
         remote = await find_remote(case.root, case.task.base)
         return self._forges.setdefault(remote, Forge(remote))
 
-    async def look(self, case: Case) -> bool:
+    async def look(self, case: TaskContext) -> bool:
         """Asks the forge, and returns whether anything was new."""
         async with self.alone(case) as case:
             assert case.task.pull_request is not None
@@ -133,7 +135,7 @@ class Following:
                 await self._bring_home(case, pull.head, pull.merge_commit)
             return await self._store.write(lambda tx: record_pull(tx, case_of(tx, conversation), pull, runs, remarks))
 
-    async def _bring_home(self, case: Case, head: str, merge: str) -> None:
+    async def _bring_home(self, case: TaskContext, head: str, merge: str) -> None:
         if not await resolve(case.root, f"{head}^{{commit}}"):  # somebody else added to the branch
             head = (await self._store.read(lambda tx: pull_row(tx, case.conversation))).pushed or head
         await self._tasks.merged_on_forge(case.conversation, head, merge)
@@ -172,7 +174,7 @@ class Following:
         finally:
             del self._hurry[conversation]
 
-    async def _look_quietly(self, case: Case, pause: float) -> float:
+    async def _look_quietly(self, case: TaskContext, pause: float) -> float:
         """Returns the next pause."""
         longer = min(_LONGEST_PAUSE, max(self.first_pause, pause * _BACK_OFF))
         try:

@@ -6,12 +6,12 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.domain.pulls import PullDetails
 from quarterdeck.domain.tasks import Task
-from quarterdeck.engine.budget import person_acted
-from quarterdeck.engine.core import Core, Service
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.turns.messages import queue_message
 from quarterdeck.engine.pulls.feedback import MOST_REMARKS, MOST_RUNS, feedback_message
 from quarterdeck.engine.pulls.following import Following, change_details, is_open, pull_row, record_pull
-from quarterdeck.engine.talk.messages import queue_message
-from quarterdeck.engine.tasks.cases import Case, case_of
+from quarterdeck.engine.tasks.context import TaskContext, case_of
 from quarterdeck.engine.tasks.merging import require_person
 from quarterdeck.engine.tasks.service import Tasks
 from quarterdeck.repos.git import resolve
@@ -100,10 +100,10 @@ class Pulls(Service):
 
             return await self.store.write(send)
 
-    async def _view(self, case: Case) -> Task:
+    async def _view(self, case: TaskContext) -> Task:
         return await self.store.read(lambda tx: case_of(tx, case.conversation).view(tx))
 
-    async def _push(self, case: Case) -> None:
+    async def _push(self, case: TaskContext) -> None:
         commit = await push_branch(case.root, case.task.branch, case.task.base)
 
         def record(tx: Tx) -> None:
@@ -146,14 +146,14 @@ class Pulls(Service):
                 await self.store.write(lambda tx: case_of(tx, conversation).task.warn("push", problem))
 
 
-def _require_open(case: Case) -> int:
+def _require_open(case: TaskContext) -> int:
     pull = case.task.pull_request
     if pull is None or not is_open(pull):
         raise KnownError("pulls.NO_PULL_REQUEST", task=case.id)
     return pull.number
 
 
-def _require_finished(case: Case) -> None:
+def _require_finished(case: TaskContext) -> None:
     if case.task.phase in ("merged", "accepted", "merging"):
         raise KnownError("tasks.ALREADY_CLOSED", task=case.id)
     if case.task.phase != "finished":

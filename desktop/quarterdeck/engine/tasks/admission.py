@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from quarterdeck.domain.base import Phrase
-from quarterdeck.engine.budget import may_work
-from quarterdeck.engine.tasks.cases import Case, case_of, cases_in, cases_numbered, has_queued_message
+from quarterdeck.engine.core.budget import may_work
+from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, cases_numbered, has_queued_message
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskRow
@@ -33,8 +33,8 @@ _RUNNING = f"""
 
 @dataclass
 class Admission:
-    admitted: list[Case] = field(default_factory=list)
-    delayed: list[tuple[Case, Phrase | None]] = field(default_factory=list)
+    admitted: list[TaskContext] = field(default_factory=list)
+    delayed: list[tuple[TaskContext, Phrase | None]] = field(default_factory=list)
 
 
 def free_slots(tx: Tx, project: ProjectRow) -> int:
@@ -66,11 +66,11 @@ def admit(tx: Tx, project: ProjectRow) -> Admission:
     return result
 
 
-def was_dropped(case: Case) -> bool:
+def was_dropped(case: TaskContext) -> bool:
     return case.task.phase == "cancelled" or (case.worker.archived and case.task.phase not in ("merged", "accepted"))
 
 
-def dependency_hold(tx: Tx, case: Case) -> Phrase | None:
+def dependency_hold(tx: Tx, case: TaskContext) -> Phrase | None:
     if case.task.start is not None:
         return None
     unfinished = []
@@ -89,14 +89,14 @@ def dependency_hold(tx: Tx, case: Case) -> Phrase | None:
     return Phrase.of("tasks.waiting_for_tasks", tasks=", ".join(unfinished)) if unfinished else None
 
 
-def _limit_hold(tx: Tx, case: Case) -> Phrase | None:
+def _limit_hold(tx: Tx, case: TaskContext) -> Phrase | None:
     agent = tx.get(AgentRow, case.worker.agent)
     if agent is None or agent.limited_until is None:
         return None
     return Phrase.of("tasks.waiting_for_limit", agent=agent.name)
 
 
-def _pause_hold(tx: Tx, case: Case, *, starting: bool) -> Phrase | None:
+def _pause_hold(tx: Tx, case: TaskContext, *, starting: bool) -> Phrase | None:
     project = case.project
     if starting and case.task.phase == "queued" and project.paused is None:
         _cap_unreviewed(tx, project)

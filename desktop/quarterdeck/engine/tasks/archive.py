@@ -5,8 +5,8 @@ import time
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.tasks.cases import Case
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.engine.tasks.previews import Previews
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.git import git, name_some, resolve, set_ref, tree_of
@@ -33,11 +33,11 @@ class Archive:
             if case.task.head is not None and await asyncio.to_thread(case.root.exists):
                 await self._remove(case, discard_ignored=discard_ignored)
 
-    def tidy(self, case: Case) -> None:
+    def tidy(self, case: TaskContext) -> None:
         """After a merge or an acceptance."""
         self._core.jobs.spawn(self._tidy(case), project=case.project.id)
 
-    async def _tidy(self, case: Case) -> None:
+    async def _tidy(self, case: TaskContext) -> None:
         async with self._workshop.alone(case.conversation):
             case = await self._workshop.case(case.conversation)
             if case.task.phase not in ("merged", "accepted") or case.task.worktree is None:
@@ -53,17 +53,17 @@ class Archive:
                 kept = Phrase.of("tasks.kept_ignored", files=files) if files else Phrase.from_error(error)
                 await self._workshop.change(case.conversation, lambda _, case: case.task.warn("kept", kept))
 
-    async def _end_processes(self, case: Case) -> None:
+    async def _end_processes(self, case: TaskContext) -> None:
         await self._previews.stop(case.conversation)
         await self._core.sessions.close(case.conversation)
 
-    async def _holds_more(self, case: Case) -> bool:
+    async def _holds_more(self, case: TaskContext) -> bool:
         """Whether somebody edited the worktree after the commit that was merged."""
         if case.task.phase != "merged" or not case.task.head or not await is_ready(case.root, case.folder):
             return False
         return await working_tree(case.folder) not in (case.task.settled, await tree_of(case.root, case.task.head))
 
-    async def _remove(self, case: Case, *, discard_ignored: bool) -> None:
+    async def _remove(self, case: TaskContext, *, discard_ignored: bool) -> None:
         if await is_ready(case.root, case.folder):
             ref = case.ref(f"saved-{time.time_ns() // 1_000_000}")
             saved = await snapshot(case.folder, ref, f"Saved from {case.label}")
@@ -72,13 +72,13 @@ class Archive:
             await self._workshop.save(case, saved=None if case.task.phase == "merged" else saved)
         await remove_worktree(case.root, case.folder)
 
-        def removed(_: Tx, case: Case) -> None:
+        def removed(_: Tx, case: TaskContext) -> None:
             case.task.worktree, case.task.set_up, case.task.port = None, False, None
             case.task.warn("kept", None)
 
         await self._workshop.change(case.conversation, removed)
 
-    async def _drop_branch(self, case: Case) -> None:
+    async def _drop_branch(self, case: TaskContext) -> None:
         task = case.task
         if task.phase == "accepted" and task.has_changes:
             return

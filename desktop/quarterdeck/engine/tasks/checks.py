@@ -6,15 +6,15 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import defused, fenced, from_engine
 from quarterdeck.domain.tasks import Check, Evidence
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.faults import known
-from quarterdeck.engine.talk.messages import last_answer
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.faults import known
+from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.tasks.archive import Archive
-from quarterdeck.engine.tasks.cases import Case, cases_numbered, landed_heads
+from quarterdeck.engine.tasks.context import TaskContext, cases_numbered, landed_heads
 from quarterdeck.engine.tasks.merging import MergeQueue
 from quarterdeck.engine.tasks.overlaps import PATHS_KEPT, note_overlaps, strayed
 from quarterdeck.engine.tasks.reports import report
-from quarterdeck.engine.tasks.returns import send_back
+from quarterdeck.engine.tasks.send_back import send_back
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.diffs import changed_paths, changes_between, touched_paths
 from quarterdeck.repos.git import name_some, printable, tree_of
@@ -43,15 +43,15 @@ class Checks:
         self._merges = merges
         self._archive = archive
 
-    def ask_for(self, tx: Tx, case: Case) -> None:
+    def ask_for(self, tx: Tx, case: TaskContext) -> None:
         case.task.phase = "checking"
         tx.then(lambda: self.begin(case))
 
-    def begin(self, case: Case) -> None:
+    def begin(self, case: TaskContext) -> None:
         self._workshop.begin(case, lambda: self._check(case.conversation))
 
-    async def recheck_if_edited(self, case: Case, *, by_worker: bool = False) -> None:
-        def again(tx: Tx, case: Case) -> None:
+    async def recheck_if_edited(self, case: TaskContext, *, by_worker: bool = False) -> None:
+        def again(tx: Tx, case: TaskContext) -> None:
             if case.task.phase == "finished" or (by_worker and case.task.phase == "checking"):
                 case.task.unreported, case.worker.trouble = by_worker, None
                 self.ask_for(tx, case)
@@ -72,7 +72,7 @@ class Checks:
         failed_setup = isinstance(found, KnownError) and found.code.startswith("SETUP_")
         details = await self._workshop.excerpt(case, "setup") if failed_setup else ""
 
-        def record(tx: Tx, case: Case) -> None:
+        def record(tx: Tx, case: TaskContext) -> None:
             if (case.task.phase, case.task.turn_began) != ("checking", began):
                 return
             if isinstance(found, KnownError):
@@ -82,7 +82,7 @@ class Checks:
 
         await self._workshop.conclude(conversation, record)
 
-    async def _gather(self, case: Case) -> _Findings:
+    async def _gather(self, case: TaskContext) -> _Findings:
         case = await self._workshop.prepare(case.conversation)
         task, root = case.task, case.root
         assert task.start is not None
@@ -110,7 +110,7 @@ class Checks:
             await self._run_check(case, command, found)
         return found
 
-    async def _run_check(self, case: Case, command: str, found: _Findings) -> None:
+    async def _run_check(self, case: TaskContext, command: str, found: _Findings) -> None:
         head, earlier = found.evidence.commit, case.task.check
         if case.task.unreported and earlier and earlier.passed and (earlier.commit, earlier.command) == (head, command):
             found.check = earlier  # the turn only answered a question
@@ -125,7 +125,7 @@ class Checks:
             files = name_some(await changed_paths(case.folder, found.settled, after))
             found.settled, found.warnings["check_wrote"] = after, Phrase.of("tasks.check_wrote", files=files)
 
-    def _record(self, tx: Tx, case: Case, found: _Findings) -> None:
+    def _record(self, tx: Tx, case: TaskContext, found: _Findings) -> None:
         task = case.task
         if task.landed and not found.evidence.files:  # a question put to a merged task leaves it merged
             task.phase = "merged"
@@ -149,14 +149,14 @@ class Checks:
                 report(tx, case)
 
 
-async def _edits_in_submodules(case: Case) -> Phrase | None:
+async def _edits_in_submodules(case: TaskContext) -> Phrase | None:
     """A commit here cannot hold them, so the diff would leave them out without a word."""
     inner = set((await submodules(case.folder)).values())
     edited = sorted(inner.intersection(await touched_paths(case.folder))) if inner else []
     return Phrase.of("tasks.submodules_edited", names=name_some(edited)) if edited else None
 
 
-def _check_failed(tx: Tx, case: Case, check: Check, excerpt: str) -> None:
+def _check_failed(tx: Tx, case: TaskContext, check: Check, excerpt: str) -> None:
     minutes = f"{case.project.rules.check_minutes:g}"
     key = "tasks.CHECK_TIMED_OUT" if check.timed_out else "tasks.CHECK_FAILED"
     what = f"did not finish within {minutes} minutes" if check.timed_out else "failed"
@@ -173,7 +173,7 @@ def _check_failed(tx: Tx, case: Case, check: Check, excerpt: str) -> None:
             report(tx, case, problem, excerpt)
 
 
-def _could_not_check(tx: Tx, case: Case, error: KnownError, details: str) -> None:
+def _could_not_check(tx: Tx, case: TaskContext, error: KnownError, details: str) -> None:
     case.task.phase = "working"
     if error.code == "CONFLICT_UNRESOLVED" and case.task.unreported:
         files = str(error.params["files"])
@@ -185,7 +185,7 @@ def _could_not_check(tx: Tx, case: Case, error: KnownError, details: str) -> Non
         report(tx, case, Phrase.from_error(error), details)
 
 
-def _pass_on_review(tx: Tx, case: Case) -> None:
+def _pass_on_review(tx: Tx, case: TaskContext) -> None:
     """A reviewer's findings are shown beside the work that they are about."""
     for reviewed in cases_numbered(tx, case.project.id, [case.task.reviews] if case.task.reviews else []):
         phrase = Phrase.of("tasks.reviewed_by", agent=case.worker.agent, task=case.id)

@@ -10,13 +10,13 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import defused, fenced, from_engine
 from quarterdeck.domain.tasks import Landing, Task
-from quarterdeck.engine.budget import person_acted
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.faults import known
-from quarterdeck.engine.talk.messages import release
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.faults import known
+from quarterdeck.engine.core.turns.messages import release
 from quarterdeck.engine.tasks.archive import Archive
-from quarterdeck.engine.tasks.cases import (
-    Case,
+from quarterdeck.engine.tasks.context import (
+    TaskContext,
     case_of,
     cases_in,
     cases_numbered,
@@ -25,7 +25,7 @@ from quarterdeck.engine.tasks.cases import (
 )
 from quarterdeck.engine.tasks.overlaps import note_overlaps
 from quarterdeck.engine.tasks.reports import report
-from quarterdeck.engine.tasks.returns import send_back
+from quarterdeck.engine.tasks.send_back import send_back
 from quarterdeck.engine.tasks.staleness import mark_stale
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.git import exclusively, is_ancestor, resolve, tree_of
@@ -51,7 +51,7 @@ def require_person(caller: Caller) -> None:
         raise KnownError("tasks.PERSON_ONLY")
 
 
-def landing_lock(case: Case) -> Path:
+def landing_lock(case: TaskContext) -> Path:
     """Projects may share a repository, so the queue's turn-taking is not enough."""
     return case.root / "landing"
 
@@ -64,7 +64,7 @@ class MergeQueue:
         self._archive = archive
         self._waiting: dict[str, list[asyncio.Future[KnownError | None]]] = {}
 
-    async def merge(self, caller: Caller, case: Case, commit: str | None) -> Task:
+    async def merge(self, caller: Caller, case: TaskContext, commit: str | None) -> Task:
         """Returns once the task has landed, or raises. `commit` is the one that the person reviewed."""
         head = await resolve(case.root, f"refs/heads/{case.task.branch}") or case.task.head
         done: asyncio.Future[KnownError | None] = asyncio.get_running_loop().create_future()
@@ -82,7 +82,7 @@ class MergeQueue:
             raise error
         return await self._store.read(lambda tx: case_of(tx, case.conversation).view(tx))
 
-    def enqueue(self, tx: Tx, caller: Caller, case: Case, head: str | None, reviewed: str | None) -> None:
+    def enqueue(self, tx: Tx, caller: Caller, case: TaskContext, head: str | None, reviewed: str | None) -> None:
         if case.task.phase != "merging":
             _require_mergeable(tx, case, head)
             if reviewed and not (head or "").startswith(reviewed):
@@ -93,7 +93,7 @@ class MergeQueue:
         release(tx, case.worker)
         case.worker.unread = False
 
-    def ask_by_rule(self, tx: Tx, case: Case) -> bool:
+    def ask_by_rule(self, tx: Tx, case: TaskContext) -> bool:
         """Joins the queue if the project merges by itself and this task has passed a check."""
         task = case.task
         passed = task.check is not None and task.check.passed and task.check.commit == task.head
@@ -107,7 +107,7 @@ class MergeQueue:
         self._join(tx, case, by_rule=True)
         return True
 
-    def record_landing(self, tx: Tx, case: Case, landing: Landing) -> None:
+    def record_landing(self, tx: Tx, case: TaskContext, landing: Landing) -> None:
         """Also for a merge that was made on the forge."""
         task = case.task
         task.phase, task.landed, task.landing = "merged", landing, None
@@ -126,17 +126,17 @@ class MergeQueue:
         tx.then(lambda: self._archive.tidy(case))
         tx.then(lambda: self._answer(case.conversation, None))
 
-    def withdraw(self, tx: Tx, case: Case) -> None:
+    def withdraw(self, tx: Tx, case: TaskContext) -> None:
         """Call it before changing the phase of a task that may be in the queue."""
         if case.task.landing:
             raise KnownError("tasks.LANDING_NOW", task=case.id)
         tx.then(lambda: self._answer(case.conversation, KnownError("tasks.MERGE_WITHDRAWN", task=case.id)))
 
-    def go_on(self, case: Case) -> None:
+    def go_on(self, case: TaskContext) -> None:
         project, repository = case.project.id, case.task.repository
         self._core.jobs.pump((self, project, repository), lambda: self._drain(project, repository), project=project)
 
-    def _join(self, tx: Tx, case: Case, *, by_rule: bool) -> None:
+    def _join(self, tx: Tx, case: TaskContext, *, by_rule: bool) -> None:
         case.task.phase, case.task.merge_asked_at, case.task.merge_by_rule = "merging", tx.now, by_rule
         tx.then(lambda: self.go_on(case))
 
@@ -146,11 +146,11 @@ class MergeQueue:
                 waiter.set_result(error)
 
     async def _drain(self, project: str, repository: str) -> None:
-        def first(tx: Tx) -> Case | None:
+        def first(tx: Tx) -> TaskContext | None:
             queued = [case for case in cases_in(tx, project, ["merging"]) if case.task.repository == repository]
             return min(queued, key=lambda case: case.task.merge_asked_at, default=None)
 
-        def attempt(case: Case) -> asyncio.Task[None]:
+        def attempt(case: TaskContext) -> asyncio.Task[None]:
             return self._workshop.begin(case, lambda: self._attempt(case))
 
         while case := await self._store.read(first):
@@ -158,7 +158,7 @@ class MergeQueue:
             if not job.cancelled():
                 job.result()  # a store that cannot be written must not make this spin
 
-    async def _attempt(self, case: Case) -> None:
+    async def _attempt(self, case: TaskContext) -> None:
         result: Landing | _Refused | KnownError
         try:
             async with exclusively(landing_lock(case)):
@@ -170,7 +170,7 @@ class MergeQueue:
         failed_setup = isinstance(result, KnownError) and result.code.startswith("SETUP_")
         details = await self._workshop.excerpt(case, "merge") if failed_setup else ""
 
-        def record(tx: Tx, case: Case) -> None:
+        def record(tx: Tx, case: TaskContext) -> None:
             if isinstance(result, Landing):
                 self.record_landing(tx, case, result)
             elif case.task.phase == "merging":
@@ -180,7 +180,7 @@ class MergeQueue:
         if fault := await self._workshop.conclude(case.conversation, record):
             self._answer(case.conversation, fault)
 
-    async def _land(self, case: Case) -> Landing:
+    async def _land(self, case: TaskContext) -> Landing:
         root, head, rules = case.root, case.task.head, case.project.rules
         assert head is not None
         await remove_worktree(root, _trial_folder(case))  # left by a crash
@@ -204,7 +204,7 @@ class MergeQueue:
             await self._workshop.save(case, landing=None)
         raise KnownError("tasks.BASE_KEEPS_MOVING", base=case.task.base)
 
-    async def _check_result(self, case: Case, base: str, tip: str, result: str) -> None:
+    async def _check_result(self, case: TaskContext, base: str, tip: str, result: str) -> None:
         command, own = case.repository.check, case.task.check
         if not command or result == tip:
             return
@@ -224,12 +224,12 @@ class MergeQueue:
             raise _Refused(error, tip, await self._workshop.excerpt(case, "merge"))
 
 
-def _trial_folder(case: Case) -> Path:
+def _trial_folder(case: TaskContext) -> Path:
     return case.folder.with_name(f"{case.folder.name}-merged")
 
 
-def _intend(landing: Landing, base: str) -> Callable[[Tx, Case], None]:
-    def intend(_: Tx, case: Case) -> None:
+def _intend(landing: Landing, base: str) -> Callable[[Tx, TaskContext], None]:
+    def intend(_: Tx, case: TaskContext) -> None:
         if case.task.phase != "merging":
             raise KnownError("tasks.MERGE_WITHDRAWN", task=case.id)
         case.task.landing, case.task.base = landing, base
@@ -237,18 +237,18 @@ def _intend(landing: Landing, base: str) -> Callable[[Tx, Case], None]:
     return intend
 
 
-def _unmerged_predecessors(tx: Tx, case: Case) -> list[Case]:
+def _unmerged_predecessors(tx: Tx, case: TaskContext) -> list[TaskContext]:
     earlier = cases_numbered(tx, case.project.id, case.task.built_on)
     return [each for each in earlier if each.task.landed is None and each.task.has_changes]
 
 
-def _predecessors_landed(tx: Tx, case: Case) -> list[str]:
+def _predecessors_landed(tx: Tx, case: TaskContext) -> list[str]:
     for earlier in _unmerged_predecessors(tx, case):
         raise KnownError("tasks.MERGE_PREDECESSOR_FIRST", task=case.id, earlier=earlier.id)
     return landed_heads(tx, case)
 
 
-def _require_mergeable(tx: Tx, case: Case, head: str | None) -> None:
+def _require_mergeable(tx: Tx, case: TaskContext, head: str | None) -> None:
     task = case.task
     if case.worker.archived:
         raise KnownError("tasks.TASK_ARCHIVED", task=case.id)
@@ -263,7 +263,7 @@ def _require_mergeable(tx: Tx, case: Case, head: str | None) -> None:
             raise KnownError("tasks.MERGE_PREDECESSOR_FIRST", task=case.id, earlier=earlier.id)
 
 
-def _record_refusal(tx: Tx, case: Case, refusal: _Refused | KnownError, details: str) -> KnownError:
+def _record_refusal(tx: Tx, case: TaskContext, refusal: _Refused | KnownError, details: str) -> KnownError:
     task = case.task
     task.phase, task.landing = "finished", None
     error = refusal.error if isinstance(refusal, _Refused) else refusal
@@ -282,7 +282,7 @@ def _record_refusal(tx: Tx, case: Case, refusal: _Refused | KnownError, details:
     return error
 
 
-def _return_to_worker(tx: Tx, case: Case, refusal: _Refused) -> KnownError | None:
+def _return_to_worker(tx: Tx, case: TaskContext, refusal: _Refused) -> KnownError | None:
     base, taken_in = case.task.base, f"`{case.task.base}` has been merged into your worktree"
     if refusal.error.code == "MERGE_CONFLICT":
         files = str(refusal.error.params["files"])

@@ -10,9 +10,9 @@ from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.domain.fences import fenced
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.results import add_result
-from quarterdeck.engine.tasks.cases import Case, case_of, cases_in, cases_numbered
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.results import add_result
+from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, cases_numbered
 from quarterdeck.repos.diffs import touched_paths
 from quarterdeck.repos.git import name_some, printable
 from quarterdeck.store.entries import Transcript
@@ -71,7 +71,7 @@ def _several_begun(tx: Tx, project: str) -> bool:
     return len(tx.sql(f"SELECT 1 FROM tasks WHERE {_BEGUN} LIMIT 2", project).fetchall()) > 1
 
 
-def _claimed(case: Case) -> set[str]:
+def _claimed(case: TaskContext) -> set[str]:
     return set(case.task.paths) if case.task.phase in OPEN and not case.worker.archived else set()
 
 
@@ -82,7 +82,7 @@ def _touching(tx: Tx, project: str, paths: set[str]) -> list[int]:
     return [number for (number,) in found]
 
 
-def note_overlaps(tx: Tx, case: Case) -> None:
+def note_overlaps(tx: Tx, case: TaskContext) -> None:
     """Brings the warnings on both cards up to date. For a task that is closed, it withdraws them."""
     task = case.task
     mine = _claimed(case)
@@ -113,7 +113,7 @@ def _modified_since(root: Path, paths: list[str], moment: float) -> list[str]:
     return found
 
 
-async def strayed(store: Store, case: Case, *, unchanged: bool) -> Phrase | None:
+async def strayed(store: Store, case: TaskContext, *, unchanged: bool) -> Phrase | None:
     """The person edits their checkout too, so it takes a second sign: a tool call that names it, or no other work."""
 
     def names_checkout(tx: Tx) -> bool:

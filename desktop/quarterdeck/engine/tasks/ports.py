@@ -3,14 +3,14 @@
 import socket
 from contextlib import suppress
 
-from quarterdeck.engine.tasks.cases import Case
+from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.store.transaction import Tx
 
 PORTS_A_TASK = 10
 _PORTS = range(21_000, 32_000, PORTS_A_TASK)  # below the range from which systems pick a client's port
 
 
-def command_environment(case: Case, *, serving: bool) -> dict[str, str]:
+def command_environment(case: TaskContext, *, serving: bool) -> dict[str, str]:
     """`run` gets the range's first port and other commands the middle one, so that a check can run beside it."""
     env = {"QUARTERDECK_TASK": case.id, "QUARTERDECK_REPOSITORY": str(case.root)}
     if first := case.task.port:
@@ -26,7 +26,7 @@ def _is_free(port: int) -> bool:
     return False
 
 
-def claim_ports(tx: Tx, case: Case) -> Case:
+def claim_ports(tx: Tx, case: TaskContext) -> TaskContext:
     case.task.set_up = False
     if case.task.port is None:
         taken = {port for (port,) in tx.sql("SELECT port FROM tasks WHERE port IS NOT NULL")}

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.tasks.cases import Case
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.commands import read_log
 from quarterdeck.store.transaction import Tx
@@ -26,7 +26,7 @@ class Previews:
     def any_running(self) -> bool:
         return bool(self._running)
 
-    async def start(self, case: Case) -> None:
+    async def start(self, case: TaskContext) -> None:
         """Returns once its address is known. Raises if the command fails before that."""
         if not (command := case.repository.run):
             raise KnownError("tasks.NO_RUN_COMMAND", project=case.project.name)
@@ -40,7 +40,7 @@ class Previews:
         job.add_done_callback(lambda _: self._running.pop(case.conversation))
         address = await self._address(case, job)
 
-        def show(_: Tx, case: Case) -> None:
+        def show(_: Tx, case: TaskContext) -> None:
             case.task.preview_url = None if job.done() or failure else address
 
         await self._workshop.change(case.conversation, show)
@@ -53,7 +53,7 @@ class Previews:
                 job.cancel()
             await asyncio.wait([job])
 
-    async def _serve(self, case: Case, command: str, failure: list[KnownError]) -> None:
+    async def _serve(self, case: TaskContext, command: str, failure: list[KnownError]) -> None:
         try:
             await asyncio.to_thread(self._workshop.log(case, "run").unlink, missing_ok=True)
             # Not `run`: files are edited while it serves, so what appears meanwhile cannot be put down to it.
@@ -69,7 +69,7 @@ class Previews:
         finally:
             await self._workshop.save(case, preview_url=None)
 
-    async def _address(self, case: Case, job: asyncio.Task[None]) -> str:
+    async def _address(self, case: TaskContext, job: asyncio.Task[None]) -> str:
         """Many servers ignore PORT, and say where they listen instead."""
         address = f"http://localhost:{case.task.port}"
         with suppress(TimeoutError):

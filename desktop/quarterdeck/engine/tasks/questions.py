@@ -5,16 +5,16 @@ from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import fenced
 from quarterdeck.domain.titles import title_from_message
-from quarterdeck.engine.request_books import new_request, open_request
-from quarterdeck.engine.results import add_result
-from quarterdeck.engine.talk.messages import check_text
-from quarterdeck.engine.tasks.cases import Case, cases_in, has_queued_message
+from quarterdeck.engine.core.requests.transactions import new_request, open_request
+from quarterdeck.engine.core.results import add_result
+from quarterdeck.engine.core.turns.messages import check_text
+from quarterdeck.engine.tasks.context import TaskContext, cases_in, has_queued_message
 from quarterdeck.store.tables.conversations import RequestRow
 from quarterdeck.store.tables.projects import ProjectRow, ResultRow
 from quarterdeck.store.transaction import Tx
 
 
-def ask_coordinator(tx: Tx, case: Case, text: str) -> None:
+def ask_coordinator(tx: Tx, case: TaskContext, text: str) -> None:
     check_text(text)
     if case.task.question is not None:  # also what keeps a stream of notes from costing a wake each
         raise KnownError("tasks.ALREADY_ASKED")

@@ -3,9 +3,9 @@
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Trouble
 from quarterdeck.domain.events import AgentChanged, ConversationChanged, ProjectChanged
-from quarterdeck.engine.core import Core
+from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.tasks.admission import DEPENDENCY_TROUBLES, admit, lift_unreviewed_cap
-from quarterdeck.engine.tasks.cases import Case
+from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.engine.tasks.questions import pass_on_unanswered
 from quarterdeck.engine.tasks.reports import report
 from quarterdeck.store.tables.projects import ProjectRow
@@ -40,7 +40,7 @@ class Queue:
             self.nudge(project.id)
 
     async def _advance(self, project_id: str) -> None:
-        def advance(tx: Tx) -> list[Case]:
+        def advance(tx: Tx) -> list[TaskContext]:
             if (project := tx.get(ProjectRow, project_id)) is None:
                 return []
             pass_on_unanswered(tx, project)
@@ -55,7 +55,7 @@ class Queue:
             self._core.turns.kick(case.conversation, project_id)
 
 
-def _explain(tx: Tx, case: Case, reason: Phrase | None) -> None:
+def _explain(tx: Tx, case: TaskContext, reason: Phrase | None) -> None:
     worker = case.worker
     blocked = worker.trouble is not None and worker.trouble.reason.code in DEPENDENCY_TROUBLES
     if reason and reason.code in DEPENDENCY_TROUBLES:

@@ -7,9 +7,9 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.fences import defused, fenced, shortened
 from quarterdeck.domain.tasks import Task
-from quarterdeck.engine.results import add_result
-from quarterdeck.engine.talk.messages import last_answer
-from quarterdeck.engine.tasks.cases import Case
+from quarterdeck.engine.core.results import add_result
+from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.repos.git import name_some
 from quarterdeck.store.cards import views
 from quarterdeck.store.tables.conversations import CardRow
@@ -60,7 +60,7 @@ def task_lines(tx: Tx, rows: list[TaskRow]) -> list[str]:
     return [task_line(cards[row.conversation], row.key) for row in rows if row.conversation in cards]
 
 
-def facts(tx: Tx, case: Case) -> list[str]:
+def facts(tx: Tx, case: TaskContext) -> list[str]:
     """The evidence in full sentences."""
     task, row = case.view(tx), case.task
     state = "cancelled" if row.phase == "cancelled" and task.state == "working" else task.state  # it is still stopping
@@ -79,7 +79,7 @@ def facts(tx: Tx, case: Case) -> list[str]:
     return lines + [f"Warning: {_line(each.in_english(), 600)}" for each in task.warnings]
 
 
-def report(tx: Tx, case: Case, problem: Phrase | None = None, details: str = "") -> None:
+def report(tx: Tx, case: TaskContext, problem: Phrase | None = None, details: str = "") -> None:
     """Saves a result for the coordinator, in the transaction that caused it."""
     case.task.unreported = False
     if case.project.coordinator is None:
@@ -96,7 +96,7 @@ def report(tx: Tx, case: Case, problem: Phrase | None = None, details: str = "")
     add_result(tx, case.project.id, item, "\n".join(lines))
 
 
-def _summary_key(case: Case, problem: Phrase | None) -> str:
+def _summary_key(case: TaskContext, problem: Phrase | None) -> str:
     task = case.task
     if task.phase == "cancelled":
         return "tasks.result_cancelled"

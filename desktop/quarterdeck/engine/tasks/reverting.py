@@ -6,8 +6,8 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
-from quarterdeck.engine.budget import person_acted
-from quarterdeck.engine.tasks.cases import Case, find_case
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.tasks.context import TaskContext, find_case
 from quarterdeck.engine.tasks.merging import landing_lock, require_person
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.git import commit_tree, exclusively, resolve, set_ref
@@ -34,7 +34,7 @@ async def revert(store: Store, workshop: Workshop, caller: Caller, project: str,
             raise KnownError("tasks.BASE_KEEPS_MOVING", base=base)
         head = await _offer_again(case, landed.head, tip, undone)
 
-        def record(tx: Tx, case: Case) -> Task:
+        def record(tx: Tx, case: TaskContext) -> Task:
             task, note = case.task, Phrase.of("tasks.reverted", base=base, commit=undone[:10])
             task.phase, task.landed, task.check = "cancelled", None, None
             task.start, task.origin, task.head = undone, undone, head
@@ -47,7 +47,7 @@ async def revert(store: Store, workshop: Workshop, caller: Caller, project: str,
         return await workshop.change(case.conversation, record)
 
 
-async def _offer_again(case: Case, merged: str, with_change: str, without: str) -> str:
+async def _offer_again(case: TaskContext, merged: str, with_change: str, without: str) -> str:
     """To git, reverted commits are still merged. A new commit lets the change be mended and merged again."""
     branch = case.task.branch
     head = await commit_tree(case.root, f"{with_change}^{{tree}}", [without, merged], f"Bring back {case.label}")

@@ -9,10 +9,10 @@ from quarterdeck.domain.diffs import Diff, LineComment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import fenced
 from quarterdeck.domain.tasks import Task, TaskSpec
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.talk.messages import queue_message
-from quarterdeck.engine.tasks.cases import Case, case_of
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.turns.messages import queue_message
 from quarterdeck.engine.tasks.checks import Checks
+from quarterdeck.engine.tasks.context import TaskContext, case_of
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.diffs import changes_between, commit_subjects, read_diff
@@ -36,7 +36,7 @@ class Reviewing:
         self._workshop = workshop
         self._checks = checks
 
-    async def diff(self, case: Case, *, since_review: bool = False) -> Diff:
+    async def diff(self, case: TaskContext, *, since_review: bool = False) -> Diff:
         if (span := await self._span(case)) is None:
             return Diff(base="", commit="")
         old = await self._as_reviewed(case, span) if since_review else span.origin
@@ -48,7 +48,7 @@ class Reviewing:
         diff.commit = span.head
         return diff
 
-    async def diff_for_person(self, case: Case, *, since_review: bool = False) -> Diff:
+    async def diff_for_person(self, case: TaskContext, *, since_review: bool = False) -> Diff:
         """Their own edits in the worktree are committed first, so that what they read is what would be merged."""
         if case.task.phase == "finished" and await self._workshop.has_uncommitted_edits(case):
             with suppress(KnownError):  # the check says why
@@ -56,17 +56,17 @@ class Reviewing:
             await self._checks.recheck_if_edited(case)
         return await self.diff(case, since_review=since_review)
 
-    async def commits(self, case: Case) -> list[str]:
+    async def commits(self, case: TaskContext) -> list[str]:
         span = await self._span(case, uncommitted=False)
         return await commit_subjects(case.root, span.origin, span.head) if span else []
 
-    async def mark_viewed(self, case: Case, path: str, viewed: bool) -> None:
+    async def mark_viewed(self, case: TaskContext, path: str, viewed: bool) -> None:
         span = await self._span(case)
         blobs = await _blobs(case, span) if span else {}
         if viewed and path not in blobs:
             raise KnownError("tasks.FILE_NOT_CHANGED", task=case.id, path=path)
 
-        def mark(_: Tx, case: Case) -> None:
+        def mark(_: Tx, case: TaskContext) -> None:
             others = {name: blob for name, blob in case.task.viewed.items() if name != path}
             case.task.viewed = others | {path: blobs[path]} if viewed else others
             if span and viewed and blobs.items() <= case.task.viewed.items():  # the whole change has been read
@@ -74,7 +74,9 @@ class Reviewing:
 
         await self._workshop.change(case.conversation, mark)
 
-    async def send_comments(self, caller: Caller, case: Case, comments: Sequence[LineComment], text: str) -> Task:
+    async def send_comments(
+        self, caller: Caller, case: TaskContext, comments: Sequence[LineComment], text: str
+    ) -> Task:
         """With nothing to send, it only notes the commit as reviewed."""
         span = await self._span(case, uncommitted=False)
 
@@ -87,7 +89,7 @@ class Reviewing:
 
         return await self._store.write(send)
 
-    async def ask_another_agent(self, caller: Caller, case: Case, agent: str | None) -> Task:
+    async def ask_another_agent(self, caller: Caller, case: TaskContext, agent: str | None) -> Task:
         span = await self._span(case, uncommitted=False)
         if span is None or not case.task.has_changes:
             raise KnownError("tasks.NOTHING_TO_REVIEW", task=case.id)
@@ -113,7 +115,7 @@ class Reviewing:
 
         return await self._store.write(start)
 
-    async def _span(self, case: Case, *, uncommitted: bool = True) -> _Span | None:
+    async def _span(self, case: TaskContext, *, uncommitted: bool = True) -> _Span | None:
         task = case.task
         if task.head is None or task.origin is None or task.start is None:
             return None
@@ -130,7 +132,7 @@ class Reviewing:
             origin = await fork_point(case.root, (await self._workshop.base_tip(case))[1], head, task.start)
         return _Span(origin, head, latest)
 
-    async def _as_reviewed(self, case: Case, span: _Span) -> str:
+    async def _as_reviewed(self, case: TaskContext, span: _Span) -> str:
         """The reviewed commit, moved onto whatever of the base the task has taken in since."""
         reviewed = case.task.reviewed
         if reviewed is None or not await resolve(case.root, f"{reviewed}^{{commit}}"):
@@ -141,7 +143,7 @@ class Reviewing:
         return (await apply_change(case.root, span.origin, earlier, reviewed)).tree
 
 
-async def _blobs(case: Case, span: _Span) -> dict[str, str]:
+async def _blobs(case: TaskContext, span: _Span) -> dict[str, str]:
     changes = await changes_between(case.root, span.origin, span.latest)
     return {printable(change.path): change.blobs[1] for change in changes}
 

@@ -7,17 +7,17 @@ from sqlmodel import col
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Landing, Task
-from quarterdeck.engine.core import Core, Service
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.tasks.actions import TaskActions
 from quarterdeck.engine.tasks.archive import Archive
-from quarterdeck.engine.tasks.cases import Case, case_of, find_case
 from quarterdeck.engine.tasks.checks import Checks
-from quarterdeck.engine.tasks.duty import WorkerDuty
+from quarterdeck.engine.tasks.context import TaskContext, case_of, find_case
 from quarterdeck.engine.tasks.merging import MergeQueue, landing_lock, require_person
 from quarterdeck.engine.tasks.overlaps import Overlaps
 from quarterdeck.engine.tasks.previews import Previews
 from quarterdeck.engine.tasks.queue import Queue
 from quarterdeck.engine.tasks.reviewing import Reviewing
-from quarterdeck.engine.tasks.steering import Steering
+from quarterdeck.engine.tasks.turn_policy import WorkerPolicy
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.by_products import note_by_products
 from quarterdeck.repos.git import branch_tip, exclusively, is_ancestor, resolve
@@ -37,14 +37,14 @@ class Tasks(Service):
         self._archive = Archive(core, self.workshop, self.previews)
         self.merges = MergeQueue(core, self.workshop, self._archive)
         self._checks = Checks(core, self.workshop, self.merges, self._archive)
-        self.steering = Steering(core, self.workshop, self._checks, self.merges, self._archive, self.previews)
+        self.steering = TaskActions(core, self.workshop, self._checks, self.merges, self._archive, self.previews)
         self.reviewing = Reviewing(core, self.workshop, self._checks)
         self._queue = Queue(core)
         self._overlaps = Overlaps(core)
-        core.hooks.duties["worker"] = WorkerDuty(core, self.workshop, self._checks)
+        core.hooks.duties["worker"] = WorkerPolicy(core, self.workshop, self._checks)
         core.hooks.removing_project.append(self._clear_project)
 
-    async def find(self, project: str, named: str) -> Case:
+    async def find(self, project: str, named: str) -> TaskContext:
         return await self.store.read(lambda tx: find_case(tx, project, named))
 
     async def archive(
@@ -78,7 +78,7 @@ class Tasks(Service):
         is_ahead = await resolve(case.root, f"{head}^{{commit}}") and not await is_ancestor(case.root, tip, head)
         landing = Landing(before=None, after=merge_commit, head=head if is_ahead else tip)
 
-        def record(tx: Tx, case: Case) -> None:
+        def record(tx: Tx, case: TaskContext) -> None:
             task = case.task
             if task.phase in ("merged", "merging") or (task.landed and task.landed.after == merge_commit):
                 return
@@ -92,7 +92,7 @@ class Tasks(Service):
         await self.workshop.change(conversation, record)
 
     async def start(self) -> None:
-        def unfinished(tx: Tx) -> list[Case]:
+        def unfinished(tx: Tx) -> list[TaskContext]:
             for task in tx.all(TaskRow, col(TaskRow.preview_url).is_not(None)):
                 task.preview_url = None
             phase, present = col(TaskRow.phase), col(TaskRow.worktree).is_not(None)
@@ -127,7 +127,7 @@ class Tasks(Service):
         ):
             await self.steering.discard(task.conversation)
 
-    async def _clear_half_made(self, case: Case) -> None:
+    async def _clear_half_made(self, case: TaskContext) -> None:
         async with self.workshop.alone(case.conversation):
             with suppress(KnownError):  # resuming the task says why
                 if not await is_ready(case.root, case.folder):  # half made, or half removed after it was saved

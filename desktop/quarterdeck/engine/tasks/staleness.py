@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.engine.lookup import find_project
-from quarterdeck.engine.tasks.cases import case_of, cases_in
+from quarterdeck.engine.core.lookup import find_project
+from quarterdeck.engine.tasks.context import case_of, cases_in
 from quarterdeck.repos.git import branch_tips
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.tasks import TaskRow

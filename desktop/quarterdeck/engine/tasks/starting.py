@@ -13,11 +13,11 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import TASKS_IN_ONE_CALL
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.domain.titles import required_title, tidy_title
-from quarterdeck.engine.agents import find_agent
-from quarterdeck.engine.lookup import find_repository
-from quarterdeck.engine.roles import find_role, take_role
-from quarterdeck.engine.talk.messages import check_text, earlier_try, queue_message
-from quarterdeck.engine.tasks.cases import Case, case_of, cases_in, task_named
+from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.lookup import find_repository
+from quarterdeck.engine.core.roles import find_role, take_role
+from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queue_message
+from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, task_named
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import OPEN, TaskCountRow, TaskRow
@@ -29,9 +29,9 @@ _TITLES_COMPARED = 100
 
 @dataclass(frozen=True)
 class Started:
-    case: Case
+    case: TaskContext
     existing: bool = False  # its key had been used before
-    like: Case | None = None  # an open task with much the same title
+    like: TaskContext | None = None  # an open task with much the same title
 
 
 def start_tasks(tx: Tx, caller: Caller, project: ProjectRow, specs: Sequence[TaskSpec]) -> list[Started]:
@@ -55,7 +55,7 @@ def start_tasks(tx: Tx, caller: Caller, project: ProjectRow, specs: Sequence[Tas
     return started
 
 
-def _add(tx: Tx, caller: Caller, project: ProjectRow, spec: TaskSpec, key: str | None) -> Case:
+def _add(tx: Tx, caller: Caller, project: ProjectRow, spec: TaskSpec, key: str | None) -> TaskContext:
     title = required_title(spec.title)
     if not spec.brief.strip():
         raise KnownError("tasks.BRIEF_EMPTY", title=title)
@@ -94,7 +94,7 @@ def _add(tx: Tx, caller: Caller, project: ProjectRow, spec: TaskSpec, key: str |
     )
     tx.insert(task)
     queue_message(tx, worker, spec.brief, caller=caller)
-    return Case(task, worker, project)
+    return TaskContext(task, worker, project)
 
 
 def branch_name(number: int, title: str) -> str:
@@ -110,7 +110,7 @@ def _alike(one: str, other: str) -> bool:
     return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE
 
 
-def _link(tx: Tx, new: list[tuple[Case, TaskSpec]]) -> None:
+def _link(tx: Tx, new: list[tuple[TaskContext, TaskSpec]]) -> None:
     """`after` may name a task further down the same call, by its key or title."""
     by_title = {case.worker.title: case.task for case, _ in new}
     for case, spec in new:

@@ -5,7 +5,7 @@ import time
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.triggers import ScheduleSource
-from quarterdeck.engine.triggers import books
+from quarterdeck.engine.triggers import transactions
 from quarterdeck.engine.triggers.listener import Listener
 from quarterdeck.engine.triggers.schedules import Schedule
 from quarterdeck.store.tables.triggers import TriggerRow
@@ -20,7 +20,9 @@ async def listen(listener: Listener) -> None:
         """Returns when the next run is due."""
         if (due := schedule.next_run(row.since)) <= tx.now:
             key = "triggers.ran_late" if schedule.next_run(due) <= tx.now else "triggers.ran"
-            books.record_run(tx, row, books.Incoming(f"run/{due:.0f}", Phrase.of(key, due=schedule.stamp(due))))
+            transactions.record_run(
+                tx, row, transactions.Incoming(f"run/{due:.0f}", Phrase.of(key, due=schedule.stamp(due)))
+            )
             row.since = tx.now
         return schedule.next_run(row.since)
 

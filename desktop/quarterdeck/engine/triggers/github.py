@@ -11,9 +11,9 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.pulls import CiRun, Remark
 from quarterdeck.domain.titles import tidy_title
 from quarterdeck.domain.triggers import GitHubSource
-from quarterdeck.engine.lookup import find_repository
-from quarterdeck.engine.triggers.books import Incoming, is_known
+from quarterdeck.engine.core.lookup import find_repository
 from quarterdeck.engine.triggers.listener import Listener
+from quarterdeck.engine.triggers.transactions import Incoming, is_known
 from quarterdeck.repos.forge import Forge, Pull, RateLimited
 from quarterdeck.store.tables.triggers import TriggerRow
 from quarterdeck.store.transaction import Tx

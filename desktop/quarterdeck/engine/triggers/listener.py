@@ -8,8 +8,8 @@ from typing import TypeVar
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import TriggerSecrets
-from quarterdeck.engine.core import Core
-from quarterdeck.engine.triggers import books
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.triggers import transactions
 from quarterdeck.engine.triggers.vault import Vault
 from quarterdeck.store.tables.triggers import TriggerRow
 from quarterdeck.store.transaction import Tx
@@ -69,7 +69,7 @@ class Listener:
 
         def save(tx: Tx, row: TriggerRow) -> str | None:
             row.problem = problem
-            books.announce(tx, row)
+            transactions.announce(tx, row)
             return tx.project(row.project).coordinator
 
         if problem != self._problem:
@@ -95,11 +95,11 @@ class Listener:
 
         return await self.store.write(if_active)
 
-    async def record(self, events: Sequence[books.Incoming]) -> books.Receipt:
-        receipt = await self.change(lambda tx, row: books.record(tx, row, events)) or "full"
+    async def record(self, events: Sequence[transactions.Incoming]) -> transactions.Receipt:
+        receipt = await self.change(lambda tx, row: transactions.record(tx, row, events)) or "full"
         await self.report(backlog_full() if receipt == "full" else None)
         return receipt
 
 
 def backlog_full() -> KnownError:
-    return KnownError("triggers.BACKLOG_FULL", limit=books.BACKLOG)
+    return KnownError("triggers.BACKLOG_FULL", limit=transactions.BACKLOG)

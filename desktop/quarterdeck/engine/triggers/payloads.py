@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import JSON_DEPTH
-from quarterdeck.engine.triggers.books import Incoming
+from quarterdeck.engine.triggers.transactions import Incoming
 
 SIGNATURE = "X-Hub-Signature-256"
 _RETRY_SECONDS = 600  # without a delivery id, the same body within this time is a retry

@@ -3,12 +3,12 @@
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.requests import Option
 from quarterdeck.domain.triggers import summary_of
-from quarterdeck.engine.request_books import close_request, new_request, open_request
-from quarterdeck.engine.triggers.books import triggers_of
-from quarterdeck.i18n import tr
+from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request
+from quarterdeck.engine.triggers.transactions import triggers_of
 from quarterdeck.store.tables.conversations import RequestRow
 from quarterdeck.store.tables.triggers import TriggerRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.text.i18n import tr
 
 CONFIRM, DECLINE = "confirm", "decline"
 _OPEN_PROPOSALS = 5

@@ -13,17 +13,17 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ProjectRemoved, RequestChanged
 from quarterdeck.domain.triggers import Firing, ScheduleSource, Source, Trigger, TriggerSecrets
-from quarterdeck.engine.budget import person_acted
-from quarterdeck.engine.core import Core, Service
-from quarterdeck.engine.duties import Outcome
-from quarterdeck.engine.lookup import find_project
-from quarterdeck.engine.talk.messages import last_answer
-from quarterdeck.engine.triggers import books, proposals
-from quarterdeck.engine.triggers.books import find_trigger, triggers_of, view_of
-from quarterdeck.engine.triggers.checking import check_secrets, checked_source, checked_words
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.lookup import find_project
+from quarterdeck.engine.core.turn_policy import Outcome
+from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.triggers import proposals, transactions
 from quarterdeck.engine.triggers.listener import backlog_full
-from quarterdeck.engine.triggers.listening import Listening
 from quarterdeck.engine.triggers.schedules import Schedule
+from quarterdeck.engine.triggers.supervisor import Listening
+from quarterdeck.engine.triggers.transactions import find_trigger, triggers_of, view_of
+from quarterdeck.engine.triggers.validation import check_secrets, checked_source, checked_words
 from quarterdeck.engine.triggers.vault import Vault
 from quarterdeck.store.columns import new_id
 from quarterdeck.store.tables.conversations import ConversationRow
@@ -107,7 +107,7 @@ class Triggers(Service):
             row = _draft(tx, tx.conversation(conversation).project, None, name, instruction, source)
             row.state = "proposed"
             proposals.ask(tx, conversation, tx.insert(row))
-            books.announce(tx, row)
+            transactions.announce(tx, row)
 
         await self.core.recorder.flush()
         await self.store.write(propose)
@@ -129,7 +129,7 @@ class Triggers(Service):
                 row.state, row.problem = "paused", None
             elif row.state == "paused":
                 row.state, row.since = "active", tx.now
-                books.release(tx, row)
+                transactions.release(tx, row)
             return row
 
         return await self._change(caller, pause)
@@ -138,8 +138,10 @@ class Triggers(Service):
         def run(tx: Tx) -> Trigger:
             row = _confirmed(find_trigger(tx, project, trigger))
             person_acted(tx, row.project, caller)
-            event = books.Incoming(books.BY_HAND + (caller.request_id or new_id()), Phrase.of("triggers.ran_by_hand"))
-            if books.record(tx, row, [event]) == "full":
+            event = transactions.Incoming(
+                transactions.BY_HAND + (caller.request_id or new_id()), Phrase.of("triggers.ran_by_hand")
+            )
+            if transactions.record(tx, row, [event]) == "full":
                 raise backlog_full()
             return view_of(tx, row)
 
@@ -150,11 +152,11 @@ class Triggers(Service):
             row = find_trigger(tx, project, trigger)
             person_acted(tx, row.project, caller)
             proposals.close(tx, row, proposals.DECLINE)
-            books.withdraw(tx, row)
-            books.announce(tx, row)
+            transactions.withdraw(tx, row)
+            transactions.announce(tx, row)
             tx.delete(row)
             for other in triggers_of(tx, row.project):  # they may have been waiting for its thread
-                books.release(tx, other)
+                transactions.release(tx, other)
             return row
 
         async def remove_and_stop() -> None:
@@ -169,7 +171,7 @@ class Triggers(Service):
         def announced(tx: Tx) -> TriggerRow:
             row = change(tx)
             person_acted(tx, row.project, caller)
-            books.announce(tx, row)
+            transactions.announce(tx, row)
             return row
 
         async def change_and_follow() -> TriggerRow:
@@ -203,10 +205,12 @@ class Triggers(Service):
             return
         rows = triggers_of(tx, conversation.project)
         for row in rows:
-            if books.mark_delivered(tx, row, last_answer(tx, conversation) if row.source.kind == "slack" else ""):
+            if transactions.mark_delivered(
+                tx, row, last_answer(tx, conversation) if row.source.kind == "slack" else ""
+            ):
                 tx.then(partial(self._listening.post_replies, row.id))
         for row in rows:
-            books.release(tx, row)
+            transactions.release(tx, row)
 
     def _on_request_changed(self, event: RequestChanged) -> None:
         request = event.request

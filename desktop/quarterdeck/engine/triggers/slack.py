@@ -21,8 +21,8 @@ from quarterdeck.domain.base import Json, Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import shortened
 from quarterdeck.domain.triggers import SlackSource
-from quarterdeck.engine.triggers.books import Incoming, announce
 from quarterdeck.engine.triggers.listener import Listener
+from quarterdeck.engine.triggers.transactions import Incoming, announce
 from quarterdeck.store.tables.triggers import FiringRow, TriggerRow
 from quarterdeck.store.transaction import Tx
 

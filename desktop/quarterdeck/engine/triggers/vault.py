@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from quarterdeck.atomic import save_private
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import TriggerSecrets
+from quarterdeck.system.atomic import save_private
 
 T = TypeVar("T")
 Place = Literal["keyring", "file"]

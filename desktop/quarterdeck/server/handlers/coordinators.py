@@ -4,7 +4,7 @@ from quarterdeck.api.methods import coordinators as api
 from quarterdeck.api.methods.conversations import Sent
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.engine.coordinator.duty import system_prompt
+from quarterdeck.engine.coordinator.turn_policy import system_prompt
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
 from quarterdeck.server.uploads import decoded

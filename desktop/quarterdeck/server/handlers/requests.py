@@ -3,8 +3,8 @@
 from quarterdeck.api.methods import requests as api
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.requests import PermissionRule, Request
+from quarterdeck.engine.core.requests.service import Reply
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.requests import Reply
 from quarterdeck.server.registry import handles
 
 
@@ -20,7 +20,7 @@ async def answer(engine: Engine, caller: Caller, call: api.Answer) -> Request:
 
 @handles(api.ListPermissionRules)
 async def list_rules(engine: Engine, caller: Caller, call: api.ListPermissionRules) -> list[PermissionRule]:
-    return await engine.oversight.rules(call.project)
+    return await engine.usage.rules(call.project)
 
 
 @handles(api.AddPermissionRule)
@@ -30,4 +30,4 @@ async def add_rule(engine: Engine, caller: Caller, call: api.AddPermissionRule) 
 
 @handles(api.RevokePermissionRule)
 async def revoke_rule(engine: Engine, caller: Caller, call: api.RevokePermissionRule) -> PermissionRule:
-    return await engine.oversight.revoke_rule(call.rule)
+    return await engine.usage.revoke_rule(call.rule)

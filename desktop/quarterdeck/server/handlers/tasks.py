@@ -7,9 +7,9 @@ from quarterdeck.api.methods import tasks as api
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.diffs import Diff
 from quarterdeck.domain.tasks import Task
+from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.lookup import find_project, find_repository
-from quarterdeck.engine.tasks.cases import all_tasks, find_case
+from quarterdeck.engine.tasks.context import all_tasks, find_case
 from quarterdeck.engine.tasks.ports import PORTS_A_TASK
 from quarterdeck.engine.tasks.reverting import revert
 from quarterdeck.engine.tasks.staleness import notice_moves

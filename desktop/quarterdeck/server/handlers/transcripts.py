@@ -13,9 +13,9 @@ from quarterdeck.domain.limits import MB
 from quarterdeck.engine.conversations.export import as_markdown
 from quarterdeck.engine.conversations.mentions import matching_files
 from quarterdeck.engine.conversations.service import save_draft
+from quarterdeck.engine.core.lookup import find_conversation, find_project
+from quarterdeck.engine.core.turns import attachments
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.lookup import find_conversation, find_project
-from quarterdeck.engine.talk import attachments
 from quarterdeck.server.registry import handles
 from quarterdeck.store.cards import views
 from quarterdeck.store.entries import Transcript

@@ -10,14 +10,14 @@ from quarterdeck.server.registry import handles
 
 @handles(api.GetUsage)
 async def usage(engine: Engine, caller: Caller, call: api.GetUsage) -> Usage:
-    return await engine.oversight.usage(call.project, call.days)
+    return await engine.usage.usage(call.project, call.days)
 
 
 @handles(api.GetSummary)
 async def summary(engine: Engine, caller: Caller, call: api.GetSummary) -> Summary:
-    return await engine.oversight.summary(call.since, call.project, None if call.everyone else caller.account)
+    return await engine.usage.summary(call.since, call.project, None if call.everyone else caller.account)
 
 
 @handles(api.LiftLimit)
 async def lift_limit(engine: Engine, caller: Caller, call: api.LiftLimit) -> Agent:
-    return await engine.oversight.limits.lift(call.name)
+    return await engine.usage.limits.lift(call.name)

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from quarterdeck.domain.base import Json
-from quarterdeck.engine.roles import all_roles
+from quarterdeck.engine.core.roles import all_roles
 from quarterdeck.server.tools.registry import Arguments, ToolUse, tool
 
 

@@ -34,7 +34,7 @@ class McpEndpoint:
                 self._serving.result()
 
     async def _serve(self, listener: socket.socket) -> None:
-        await asyncio.to_thread(importlib.import_module, "quarterdeck.server.tool_server")
-        from quarterdeck.server.tool_server import serve
+        await asyncio.to_thread(importlib.import_module, "quarterdeck.server.tools_http")
+        from quarterdeck.server.tools_http import serve
 
         await serve(await self._engine, listener)

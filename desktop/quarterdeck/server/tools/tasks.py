@@ -9,9 +9,9 @@ from quarterdeck.domain.base import Json
 from quarterdeck.domain.diffs import ChangedFile
 from quarterdeck.domain.fences import fenced
 from quarterdeck.domain.tasks import TaskSpec
-from quarterdeck.engine.talk.messages import last_answer
+from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.tasks import questions, starting
-from quarterdeck.engine.tasks.cases import case_of
+from quarterdeck.engine.tasks.context import case_of
 from quarterdeck.engine.tasks.reports import facts, task_lines
 from quarterdeck.engine.tasks.staleness import notice_moves
 from quarterdeck.repos.commands import read_log

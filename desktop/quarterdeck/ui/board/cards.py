@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.tasks import Task
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import Mark, Row, clock_time, relative_time
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, QTimer
 from quarterdeck.api.methods.conversations import ListConversations, ResumeInterrupted
 from quarterdeck.api.methods.projects import ContinueProject
 from quarterdeck.domain.lanes import LANES
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import card_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
 from quarterdeck.ui.board.painting import SIDE, CardDelegate

@@ -4,11 +4,11 @@ from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QAccessible, QPainter, QPaintEvent, QPen, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider, QApplication, QWidget
 
+from quarterdeck.ui.chat.block_cache import Sheet
 from quarterdeck.ui.chat.blocks import Target, WidgetBlock
 from quarterdeck.ui.chat.documents import line_height
 from quarterdeck.ui.chat.scrolling import PADDING, Placed, Scroller, Spot
 from quarterdeck.ui.chat.selection import Selection
-from quarterdeck.ui.chat.sheet import Sheet
 from quarterdeck.ui.theme import READING_WIDTH, paint_icon, theme
 from quarterdeck.ui.widgets import IconButton, Tr, bind_text, fill, language_changed
 from quarterdeck.ui.widgets.painted_area import PaintedArea

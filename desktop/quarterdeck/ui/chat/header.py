@@ -8,7 +8,7 @@ from quarterdeck.api.methods.conversations import Rename
 from quarterdeck.domain.conversations import Context, Conversation, Guards
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import tidy_title
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.actions import agent_label
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme

@@ -6,7 +6,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
 
-from quarterdeck.ui.outside import is_safe_link
+from quarterdeck.ui.external_programs import is_safe_link
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -11,9 +11,9 @@ from quarterdeck.ui.chat.actions import ConversationActions, agent_label
 from quarterdeck.ui.chat.canvas import GUTTER
 from quarterdeck.ui.chat.composer import Composer
 from quarterdeck.ui.chat.find_bar import TranscriptFind
+from quarterdeck.ui.chat.halt_banner import QueueList, StandingBanner
 from quarterdeck.ui.chat.header import ConversationHeader
 from quarterdeck.ui.chat.options import OptionControls
-from quarterdeck.ui.chat.standing import QueueList, StandingBanner
 from quarterdeck.ui.chat.transcript import Transcript
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.theme import READING_WIDTH

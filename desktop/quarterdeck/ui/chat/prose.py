@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtGui import QGuiApplication
 
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.blocks import ICON_ROOM, Block, Target, TextBlock
 from quarterdeck.ui.chat.code import code_html
 from quarterdeck.ui.chat.markup import markdown_html

@@ -18,7 +18,7 @@ from quarterdeck.ui.chat.canvas import Canvas
 from quarterdeck.ui.chat.documents import line_height
 from quarterdeck.ui.chat.scrolling import Placed, Spot
 from quarterdeck.ui.chat.selection import Point, Selection
-from quarterdeck.ui.outside import open_link
+from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.widgets import ENTER_KEYS, plain_tooltip, spawn
 
 _DRAG_SCROLL_MS = 30

@@ -14,8 +14,8 @@ from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.chat.flow import Flow
 from quarterdeck.ui.chat.forms import SchemaForm
 from quarterdeck.ui.chat.markup import one_line, visible
+from quarterdeck.ui.external_programs import is_safe_link, open_link
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.outside import is_safe_link, open_link
 from quarterdeck.ui.widgets import (
     Banner,
     Button,

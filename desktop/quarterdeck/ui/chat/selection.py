@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QTextCursor
 
+from quarterdeck.ui.chat.block_cache import Sheet
 from quarterdeck.ui.chat.blocks import END, Block, TextBlock
 from quarterdeck.ui.chat.documents import span_of
 from quarterdeck.ui.chat.scrolling import Spot
-from quarterdeck.ui.chat.sheet import Sheet
 
 _BLOCKS_AT_A_TIME = 40
 

@@ -12,13 +12,13 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.entries import Attachment, Entry
 from quarterdeck.domain.requests import Request
 from quarterdeck.ui.chat.attachments import show_attachment
+from quarterdeck.ui.chat.block_cache import Sheet
 from quarterdeck.ui.chat.blocks import Block, TextBlock, WorkingBlock
 from quarterdeck.ui.chat.prose import copy_text
 from quarterdeck.ui.chat.reader import Reader
 from quarterdeck.ui.chat.request_card import RequestCard
 from quarterdeck.ui.chat.rows import Rows
 from quarterdeck.ui.chat.scrolling import Spot
-from quarterdeck.ui.chat.sheet import Sheet
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import Menu, Tr, date_and_time, language_changed, spawn, toast
 

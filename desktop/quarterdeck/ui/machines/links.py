@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from quarterdeck.api import ssh
 from quarterdeck.api.machines import Machine, load_machines, remove_machine, save_machine
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.platforms import data_folder
+from quarterdeck.system.platforms import data_folder
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import spawn

@@ -9,7 +9,7 @@ from shiboken6 import isValid
 
 from quarterdeck.api.machines import Machine
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.login import set_start_at_login, starts_at_login
+from quarterdeck.system.autostart import set_start_at_login, starts_at_login
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.machines.links import MachineLinks
 from quarterdeck.ui.settings.parts import heading, subheading
@@ -146,7 +146,7 @@ class MachinesSection(ScrollPage):
         spawn(self, change())
 
     async def _export(self) -> None:
-        from quarterdeck.diagnostics import export_diagnostics
+        from quarterdeck.maintenance.diagnostics import export_diagnostics
 
         name = f"quarterdeck-diagnostics-{time.strftime('%Y%m%d-%H%M%S')}.zip"
         if path := await pick_save_path(self, Tr("machines.diagnostics"), name):

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 
 from quarterdeck.api.methods.memory import MemoryHistory, MemoryPatch, ReviewMemory, UndoMemory
 from quarterdeck.domain.memory import MemoryChange, Proposal, Writer
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.memory.reader import Reader
 from quarterdeck.ui.widgets import (

@@ -10,11 +10,11 @@ from PySide6.QtCore import QEvent, QFileSystemWatcher, Signal
 from quarterdeck.api.methods.memory import ListMemory, ReadMemory, SearchMemory, SyncMemory
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.memory import USUAL_FILES, MemoryHit, MemoryIndex
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
+from quarterdeck.ui.external_programs import open_editor
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.memory.changes import History, ProposalView, writer_name
 from quarterdeck.ui.memory.file_view import FileView
-from quarterdeck.ui.outside import open_editor
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.widgets import (
     STRETCH,

@@ -12,7 +12,7 @@ from quarterdeck.ui.chat.code import code_html, diff_html
 from quarterdeck.ui.chat.documents import bullets, marked_runs, new_document, occurrences
 from quarterdeck.ui.chat.markup import markdown_html
 from quarterdeck.ui.chat.pieces import Splitter
-from quarterdeck.ui.outside import open_link
+from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.theme import RADIUS, READING_WIDTH, FontRole, theme
 from quarterdeck.ui.widgets import Text, bind_text, fill
 

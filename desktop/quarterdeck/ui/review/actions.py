@@ -25,8 +25,8 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
 from quarterdeck.domain.tasks import Task
+from quarterdeck.ui.external_programs import open_editor, open_terminal
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.outside import open_editor, open_terminal
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.actions import revert_task
 from quarterdeck.ui.widgets import (

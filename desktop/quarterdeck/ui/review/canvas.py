@@ -10,7 +10,7 @@ from quarterdeck.domain.diffs import LineComment
 from quarterdeck.ui.review.drawing import Drawing
 from quarterdeck.ui.review.files import ShownFile
 from quarterdeck.ui.review.patch import Line, Span
-from quarterdeck.ui.review.sheet import Sheet, SheetRow, Side
+from quarterdeck.ui.review.row_layout import Sheet, SheetRow, Side
 from quarterdeck.ui.theme import paint_icon, restyle, theme
 from quarterdeck.ui.widgets import language_changed
 from quarterdeck.ui.widgets.lists import paint_plate

@@ -13,12 +13,12 @@ from PySide6.QtGui import (
 )
 
 from quarterdeck.domain.diffs import LineComment
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.canvas import LINE_END, DiffCanvas
 from quarterdeck.ui.review.comments import CommentEditor
 from quarterdeck.ui.review.files import LONGEST_LINE, ShownFile
 from quarterdeck.ui.review.patch import Line, Span
-from quarterdeck.ui.review.sheet import Side
+from quarterdeck.ui.review.row_layout import Side
 from quarterdeck.ui.widgets import Tr, bind_text, toast_undo
 
 _LONGEST_QUOTE = 30  # lines

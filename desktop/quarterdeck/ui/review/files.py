@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from quarterdeck.domain.diffs import ChangedFile
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.patch import Hunk, Line, parse_patch
 from quarterdeck.ui.syntax import lexer_for, toned
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QMouseEvent
 from quarterdeck.api.methods.tasks import AcceptTask, ArchiveTask, CancelTask, ResumeTask
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.tasks import Task
-from quarterdeck.ui.outside import open_link
+from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.review.actions import STOPPED, UNDER_WAY, TaskActions, has_changes
 from quarterdeck.ui.review.facts import facts_of
 from quarterdeck.ui.theme import restyle

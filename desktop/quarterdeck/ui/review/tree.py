@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle
 
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.drawing import paint_counts
 from quarterdeck.ui.review.files import ShownFile, printable
 from quarterdeck.ui.theme import paint_icon

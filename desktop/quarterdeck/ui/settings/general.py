@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtWidgets import QSystemTrayIcon
 
 from quarterdeck import __version__
-from quarterdeck.platforms import data_folder
+from quarterdeck.system.platforms import data_folder
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import TEXT_SIZES, preferences
 from quarterdeck.ui.settings.parts import heading, subheading

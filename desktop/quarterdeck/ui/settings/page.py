@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.machines.section import MachinesSection
 from quarterdeck.ui.settings.agents import AgentsSection
 from quarterdeck.ui.settings.general import GeneralSection
 from quarterdeck.ui.settings.roles import roles_section
-from quarterdeck.ui.settings.tool_servers import tool_servers_section
+from quarterdeck.ui.settings.user_mcp_servers import tool_servers_section
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.workspace import Place, Workspace
 from quarterdeck.ui.widgets import (

@@ -17,7 +17,7 @@ from quarterdeck.api.methods.projects import ContinueProject, SetProject
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.projects import Project
 from quarterdeck.domain.tasks import Task
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui import removal
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
@@ -139,7 +139,7 @@ async def _probe(owner: QWidget, link: EngineLink, name: str) -> None:
 
 
 def project_menu(owner: QWidget, workspace: Workspace, link: EngineLink, project: Project) -> Menu:
-    from quarterdeck.ui.shell.library import ArchiveDialog, ImportDialog
+    from quarterdeck.ui.shell.archived_and_imported import ArchiveDialog, ImportDialog
 
     menu, id = Menu(owner), project.id
     if project.paused:

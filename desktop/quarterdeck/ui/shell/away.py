@@ -4,10 +4,10 @@ import time
 
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.amounts import cost_text, tokens_text
 from quarterdeck.api.methods.usage import GetSummary
 from quarterdeck.domain.usage import Spent, Summary
-from quarterdeck.i18n import tr
+from quarterdeck.text.amounts import cost_text, tokens_text
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import mark_of, title_of
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences

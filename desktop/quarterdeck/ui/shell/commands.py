@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 
 from quarterdeck.api.methods.conversations import ResumeInterrupted
-from quarterdeck.i18n import language
+from quarterdeck.text.i18n import language
 from quarterdeck.ui.board.cards import mark_of, title_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
 from quarterdeck.ui.preferences import TEXT_SIZES, preferences

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.requests import Request
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import card_of, title_of
 from quarterdeck.ui.board.painting import SIDE, CardDelegate
 from quarterdeck.ui.chat.request_card import RequestCard

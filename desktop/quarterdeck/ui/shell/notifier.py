@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
 
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.i18n import tr
-from quarterdeck.platforms import child_environment
+from quarterdeck.system.platforms import child_environment
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import title_of
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.theme import RADIUS, theme
 from quarterdeck.ui.widgets import Hairline, IconLabel, LineEdit, Row, RowList, Surface, Text, column, row
 

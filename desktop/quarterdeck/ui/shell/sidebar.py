@@ -5,7 +5,7 @@ from collections import Counter
 from PySide6.QtCore import QPoint
 
 from quarterdeck.domain.projects import Project
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import mark_of, title_of
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences

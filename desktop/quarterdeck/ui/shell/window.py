@@ -13,9 +13,9 @@ from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.removal import finish_removals
 from quarterdeck.ui.shell import commands
-from quarterdeck.ui.shell.arrival import Arrival
 from quarterdeck.ui.shell.away import AwayBanner
 from quarterdeck.ui.shell.demo import Demo
+from quarterdeck.ui.shell.first_page import Arrival
 from quarterdeck.ui.shell.notifier import Notifier
 from quarterdeck.ui.shell.pages import Page, build_page
 from quarterdeck.ui.shell.palette import Palette

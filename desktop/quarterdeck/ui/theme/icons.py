@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from quarterdeck.assets import asset
+from quarterdeck.text.assets import asset
 from quarterdeck.ui.theme.styling import theme
 
 

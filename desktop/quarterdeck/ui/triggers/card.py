@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.triggers import ConfirmTrigger, PauseTrigger, RemoveTrigger, RunTrigger, TriggerHistory
 from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.triggers import Firing, ScheduleSource, Trigger
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import remove_from_list
 from quarterdeck.ui.theme import restyle

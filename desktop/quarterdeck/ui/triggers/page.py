@@ -5,8 +5,8 @@ import asyncio
 from quarterdeck.api.methods.triggers import ListTriggers, RemoveTrigger
 from quarterdeck.domain.projects import Project
 from quarterdeck.domain.triggers import Trigger
-from quarterdeck.login import set_start_at_login, starts_at_login
-from quarterdeck.platforms import data_folder
+from quarterdeck.system.autostart import set_start_at_login, starts_at_login
+from quarterdeck.system.platforms import data_folder
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import being_removed
 from quarterdeck.ui.triggers.card import TriggerCard

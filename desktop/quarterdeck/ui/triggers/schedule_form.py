@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCompleter
 from quarterdeck.api.methods.triggers import PreviewSchedule
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import ScheduleSource, TriggerSecrets
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.theme import restyle
 from quarterdeck.ui.widgets import Field, Label, LineEdit, Select, Surface, Tr, column, row, spawn

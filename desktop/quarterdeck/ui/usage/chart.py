@@ -6,9 +6,9 @@ from PySide6.QtCore import QDate, QEvent, QLocale, QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.amounts import cost_text, tokens_text
 from quarterdeck.domain.usage import DayUsage, Spent
-from quarterdeck.i18n import tr
+from quarterdeck.text.amounts import cost_text, tokens_text
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import fill, line_height, paint_text
 

@@ -10,7 +10,7 @@ from quarterdeck.api.methods.usage import GetUsage, LiftLimit
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.projects import Project
 from quarterdeck.domain.usage import Spent, Usage
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.usage.chart import DayChart, cost_of, tokens_of
 from quarterdeck.ui.usage.rows import CapRow, SpendList

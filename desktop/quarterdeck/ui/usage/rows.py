@@ -4,9 +4,9 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QBoxLayout, QStyle
 
-from quarterdeck.amounts import cap_text
 from quarterdeck.domain.usage import Cap
-from quarterdeck.i18n import tr
+from quarterdeck.text.amounts import cap_text
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.settings.rule_rows import TextRule
 from quarterdeck.ui.theme import FontRole, restyle, theme

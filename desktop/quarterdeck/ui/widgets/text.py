@@ -8,9 +8,9 @@ from functools import cache
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QObject, Qt, QTranslator, Signal, SignalInstance
 
-from quarterdeck import i18n
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.text import i18n
 
 
 class Tr:

@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QDateTime, QLocale
 
-from quarterdeck.i18n import tr
+from quarterdeck.text.i18n import tr
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 

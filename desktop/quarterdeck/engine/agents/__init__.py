@@ -1,6 +1,0 @@
-"""The agents that can be started, and what is known of each."""
-
-from quarterdeck.engine.agents.records import all_agents, change_agent, find_agent
-from quarterdeck.engine.agents.service import Agents
-
-__all__ = ["Agents", "all_agents", "change_agent", "find_agent"]

@@ -1,0 +1,56 @@
+"""Process trees that the engine started, on record so that none outlives a crash."""
+
+import asyncio
+import os
+from contextlib import suppress
+
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.store.store import Store
+from quarterdeck.store.tables.log import ProcessRow
+from quarterdeck.system.processes import OWN_MARK, STARTER, ProcessId, end_tree, identify, is_running, let_finish
+
+_GIT_SECONDS = 20
+
+
+class Children:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # The engine's own record covers what has none: git, and a child that had only just been started.
+        self._engine = identify(os.getpid(), OWN_MARK)
+
+    async def take_over(self) -> None:
+        """Ends whatever the last engine left running."""
+        left = await self._on_record()
+        engines = [each for each in left if each.mark.startswith(STARTER)]
+        if any(each != self._engine and is_running(each) for each in engines):  # a copy of a folder that is in use
+            await asyncio.gather(*map(self.forget, left))
+        else:
+            await asyncio.gather(*(self._end(each) for each in left if each not in engines))
+            for engine in set(engines) - {self._engine}:
+                # Ended halfway, git would leave the person's checkout so. Left alone, it would race with recovery.
+                await let_finish(engine, "git", _GIT_SECONDS)
+                await self._end(engine)
+        await self.adopt(self._engine)
+
+    async def adopt(self, process: ProcessId) -> None:
+        row = ProcessRow(pid=process.pid, started=process.started, mark=process.mark)
+        await self._store.write(lambda tx: tx.merge(row))
+
+    async def forget(self, process: ProcessId) -> None:
+        query = "DELETE FROM processes WHERE pid = ? AND started = ?"
+        with suppress(KnownError):  # on a full disk the record stays, and matches nothing
+            await self._store.write(lambda tx: tx.sql(query, process.pid, process.started).close())
+
+    async def end_all(self) -> None:
+        on_record = await self._on_record()
+        if self._engine in on_record:
+            await asyncio.gather(*(self._end(each) for each in on_record if each != self._engine))
+            await self.forget(self._engine)
+
+    async def _on_record(self) -> list[ProcessId]:
+        rows = await self._store.read(lambda tx: tx.all(ProcessRow))
+        return [ProcessId(row.pid, row.started, row.mark) for row in rows]
+
+    async def _end(self, process: ProcessId) -> None:
+        await end_tree(process)
+        await self.forget(process)

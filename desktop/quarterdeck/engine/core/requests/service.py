@@ -1,0 +1,172 @@
+"""What agents ask of the person: the inbox."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from quarterdeck.domain.base import Json
+from quarterdeck.domain.callers import Caller
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.permissions import Action, is_allowed, pattern_for
+from quarterdeck.domain.requests import Option, PermissionRule, Request, RuleKind
+from quarterdeck.domain.updates import FormAsk, PermissionAsk
+from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.hooks import Hooks
+from quarterdeck.engine.core.lookup import find_project
+from quarterdeck.engine.core.requests.forms import check_form
+from quarterdeck.engine.core.requests.rules import action_of, add_rule, rules_of
+from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request, open_requests
+from quarterdeck.engine.core.turns.messages import queue_message
+from quarterdeck.engine.core.turns.recorder import Recorder
+from quarterdeck.store.store import Store
+from quarterdeck.store.tables.conversations import ConversationRow, RequestRow
+from quarterdeck.store.transaction import Tx
+
+
+@dataclass(frozen=True)
+class Reply:
+    option: str | None = None
+    values: Json | None = None
+    text: str | None = None
+    always: bool = False
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    conversation: str
+    reply: asyncio.Future[Reply]
+    action: Action | None
+
+
+class Requests:
+    def __init__(self, store: Store, recorder: Recorder, hooks: Hooks) -> None:
+        self._store = store
+        self._recorder = recorder
+        self._hooks = hooks
+        self._waiting: dict[str, _Waiting] = {}
+
+    async def inbox(self) -> list[Request]:
+        return await self._store.read(open_requests)
+
+    async def ask_permission(self, row: ConversationRow, ask: PermissionAsk) -> str | None:
+        verdict = "allow" if ask.own_tool else await self._hooks.duties[row.kind].judge(row, ask)
+        if verdict == "refuse":
+            return _option(ask.options, "reject_once", "reject_always")
+        once = _option(ask.options, "allow_once")
+        if verdict == "allow" and once:
+            return once
+        action = await asyncio.to_thread(action_of, ask, row.folder) if once else None
+        if action and is_allowed(action, await self._store.read(lambda tx: rules_of(tx, row.project))):
+            return once
+        request = new_request(row, "permission", ask.title or ask.command or ask.kind, ask.details, options=ask.options)
+        if action:
+            request.rule, request.rule_kind = pattern_for(action), action.kind
+        # What an agent's own "always" allows is up to the agent, and the person can neither see nor revoke it here.
+        if once and (request.rule or row.kind != "chat"):
+            request.options = [option for option in ask.options if option.kind != "allow_always"]
+        return (await self._ask(request, action)).option
+
+    async def ask_form(self, row: ConversationRow, ask: FormAsk) -> Json | None:
+        return (
+            await self._ask(new_request(row, "form", ask.message, ask.message, form=ask.schema, url=ask.url))
+        ).values
+
+    async def ask_question(self, conversation: str, text: str) -> Request:
+        """Stays open across turns and restarts. The answer reaches the agent as the person's message."""
+        await self._recorder.flush()
+        return await self._store.write(
+            lambda tx: open_request(tx, new_request(tx.conversation(conversation), "question", text, text))
+        )
+
+    async def answer(self, caller: Caller, request_id: str, reply: Reply) -> Request:
+        def record(tx: Tx) -> Request:
+            row = tx.get(RequestRow, request_id)
+            if row is None:
+                raise KnownError("requests.REQUEST_NOT_FOUND", request=request_id)
+            if not row.is_open:
+                raise KnownError("requests.REQUEST_CLOSED", request=request_id)
+            given = _checked(row.request, reply)
+            person_acted(tx, row.request.project, caller)
+            if row.request.kind == "question":
+                queue_message(tx, tx.conversation(row.conversation), given.text or "", role="user", caller=caller)
+            request = self._settle(tx, row, given)
+            if given.always and request.rule:
+                self._allow(tx, request.project, request.rule_kind, request.rule)
+            return request
+
+        asked = await self._store.read(lambda tx: tx.get(RequestRow, request_id))
+        if asked and asked.is_open and asked.request.form and reply.values is not None:
+            await asyncio.to_thread(check_form, asked.request.form, reply.values)
+        return await self._store.write(record)
+
+    async def allow(self, caller: Caller, project: str, kind: RuleKind, pattern: str) -> PermissionRule:
+        def allow(tx: Tx) -> PermissionRule:
+            owner = find_project(tx, project)
+            person_acted(tx, owner.id, caller)
+            return self._allow(tx, owner.id, kind, pattern)
+
+        return await self._store.write(allow)
+
+    def is_asking(self, conversation: str) -> bool:
+        return any(waiting.conversation == conversation for waiting in self._waiting.values())
+
+    def withdraw(self, conversation: str) -> None:
+        """Answers a conversation's open requests with "cancelled"."""
+        for request_id, waiting in list(self._waiting.items()):
+            if waiting.conversation == conversation:
+                self._reply(request_id, Reply())
+
+    def _allow(self, tx: Tx, project: str, kind: RuleKind, pattern: str) -> PermissionRule:
+        """Adds the rule, and answers the open requests that it covers."""
+        rule = add_rule(tx, project, kind, pattern)
+        for row in tx.all(RequestRow, RequestRow.is_open):
+            waiting = self._waiting.get(row.id)
+            if row.request.project == project and waiting and waiting.action and is_allowed(waiting.action, [rule]):
+                self._settle(tx, row, Reply(option=_option(row.request.options, "allow_once")))
+        return rule
+
+    def _settle(self, tx: Tx, row: RequestRow, reply: Reply) -> Request:
+        tx.then(lambda: self._reply(row.id, reply))
+        return close_request(
+            tx, row, reply.option or reply.text or ("declined" if reply.values is None else "accepted")
+        )
+
+    async def _ask(self, request: Request, action: Action | None = None) -> Reply:
+        def expire(tx: Tx) -> None:
+            if (row := tx.get(RequestRow, request.id)) and row.is_open:
+                close_request(tx, row, None)
+
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting[request.id] = _Waiting(request.conversation, reply, action)
+        try:
+            await self._recorder.flush()
+            await self._store.write_eventually(lambda tx: open_request(tx, request))
+            return await reply
+        finally:
+            del self._waiting[request.id]
+            if not reply.done() or reply.cancelled() or reply.result() == Reply():
+                await self._store.write_eventually(expire)
+
+    def _reply(self, request_id: str, reply: Reply) -> None:
+        if (waiting := self._waiting.get(request_id)) and not waiting.reply.done():
+            waiting.reply.set_result(reply)
+
+
+def _option(options: Sequence[Option], *kinds: str) -> str | None:
+    return next((option.id for kind in kinds for option in options if option.kind == kind), None)
+
+
+def _checked(request: Request, reply: Reply) -> Reply:
+    if request.kind == "question":
+        return Reply(text=reply.text or reply.option or "")
+    if request.kind == "form":
+        return Reply(values=reply.values)
+    named = (reply.option or "").casefold()
+    for field in ("id", "kind", "name"):
+        for option in request.options:
+            if getattr(option, field).casefold() == named:
+                if reply.always and not (request.rule and option.kind == "allow_once"):
+                    raise KnownError("requests.RULE_NOT_OFFERED")
+                return Reply(option=option.id, always=reply.always)
+    known = ", ".join(option.id for option in request.options)
+    raise KnownError("requests.OPTION_NOT_FOUND", option=reply.option or "", known=known)

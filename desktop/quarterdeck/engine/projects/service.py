@@ -1,0 +1,223 @@
+"""Adding, changing and forgetting projects."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.callers import Caller
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.events import Progress
+from quarterdeck.domain.projects import Permissions, Project, Repository, Rules
+from quarterdeck.domain.secrets import has_password
+from quarterdeck.domain.titles import required_title
+from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.budget import continue_project, rules_changed
+from quarterdeck.engine.core.core import Service
+from quarterdeck.engine.core.lookup import find_project, find_repository
+from quarterdeck.engine.core.turns.messages import release
+from quarterdeck.engine.projects.rules import REPOSITORY_KEYS, Value, with_rule
+from quarterdeck.repos.folders import delete_folder
+from quarterdeck.repos.git import git
+from quarterdeck.repos.inspection import branch_exists, clone, clone_url, initialise_repository, inspect_repository
+from quarterdeck.store.entries import files_folder
+from quarterdeck.store.tables.conversations import ConversationRow
+from quarterdeck.store.tables.projects import ProjectRow
+from quarterdeck.store.transaction import Tx
+from quarterdeck.text.textfiles import pasted_path, unquoted
+
+_OWN_FOLDERS = ("worktrees", "projects", "memory")  # in the data folder
+
+
+class Projects(Service):
+    async def all(self) -> list[Project]:
+        return await self.store.read(all_projects)
+
+    async def get(self, project: str) -> Project:
+        return await self.store.read(lambda tx: find_project(tx, project).view())
+
+    async def add(
+        self, caller: Caller, source: str, *, name: str | None, permissions: Permissions, initialise: bool
+    ) -> Project:
+        def check_name(tx: Tx) -> None:
+            if name is not None:
+                _free_name(tx, name)
+
+        await self.store.read(check_name)  # before a clone that may take minutes
+        repository = await self._repository(caller, source, initialise)
+
+        def add(tx: Tx) -> Project:
+            _check_unclaimed(tx, repository)
+            taken = [row.name for row in tx.all(ProjectRow)]
+            chosen = _numbered(repository.name, taken) if name is None else _free_name(tx, name)
+            rules = Rules(permissions=permissions)
+            return tx.insert(ProjectRow(name=chosen, repositories=[repository], rules=rules, created_at=tx.now)).view()
+
+        return await self.store.write(add)
+
+    async def add_repository(self, caller: Caller, project: str, source: str, *, initialise: bool) -> Project:
+        await self.get(project)
+        repository = await self._repository(caller, source, initialise)
+
+        def add(tx: Tx) -> Project:
+            _check_unclaimed(tx, repository)
+            row = find_project(tx, project)
+            name = _numbered(repository.name, [each.name for each in row.repositories])
+            row.repositories = [*row.repositories, repository.model_copy(update={"name": name})]
+            return row.view()
+
+        return await self.store.write(add)
+
+    async def set(self, project: str, key: str, value: Value, repository: str | None = None) -> Project:
+        key = key.strip().lower().replace("-", "_")
+        if isinstance(value, str) and not value.strip():
+            value = None
+        if key == "memory_remote" and has_password(str(value)):  # rules go to every client, and into the event log
+            raise KnownError("projects.PASSWORD_IN_ADDRESS")
+        if isinstance(value, str) and "\0" in value:
+            raise KnownError("common.NOT_TEXT", name=key)
+        if key == "path":
+            return await self._relocate(project, repository, str(value or ""))
+        if key == "base":
+            chosen = await self.store.read(lambda tx: find_repository(find_project(tx, project), repository))
+            value = await _base_branch(Path(chosen.path), value)
+
+        def change(tx: Tx) -> Project:
+            row = find_project(tx, project)
+            if key == "name":
+                row.name = _free_name(tx, str(value or ""), keeper=row)
+            elif key in REPOSITORY_KEYS:
+                old = find_repository(row, repository)
+                new = old.model_copy(update={key: None if value is None else str(value)})
+                row.repositories = [new if each is old else each for each in row.repositories]
+            else:
+                is_agent = key == "worker_agent" and value is not None
+                row.rules = with_rule(row.rules, key, find_agent(tx, str(value)).name if is_agent else value)
+                rules_changed(tx, row)
+            return row.view()
+
+        return await self.store.write(change)
+
+    async def go_on(self, caller: Caller, project: str) -> Project:
+        def go_on(tx: Tx) -> Project:
+            row = find_project(tx, project)
+            continue_project(tx, row, caller)
+            if row.coordinator:
+                release(tx, tx.conversation(row.coordinator))
+            return row.view()
+
+        return await self.store.write(go_on)
+
+    async def remove(self, project: str) -> None:
+        def conversations(tx: Tx) -> list[ConversationRow]:
+            return tx.all(ConversationRow, ConversationRow.project == row.id)
+
+        def check_idle(tx: Tx) -> None:
+            if any(each.turn != "idle" for each in conversations(tx)):
+                raise KnownError("projects.PROJECT_BUSY", project=row.name)
+
+        def forget(tx: Tx) -> list[ConversationRow]:
+            check_idle(tx)
+            gone = conversations(tx)
+            tx.delete(tx.project(row.id))
+            return gone
+
+        row = await self.store.read(lambda tx: find_project(tx, project))
+        await self.store.read(check_idle)
+        for hook in self.core.hooks.removing_project:
+            await hook(row)
+        for conversation in await self.store.write(forget):
+            await self.core.sessions.close(conversation.id)
+            await delete_folder(files_folder(self.core.home, conversation.id))
+
+    async def _relocate(self, project: str, name: str | None, source: str) -> Project:
+        """Follows a repository that the person has moved or renamed."""
+
+        def change(tx: Tx) -> Project:
+            row = find_project(tx, project)
+            _check_unclaimed(tx, new)
+            row.repositories = [new if each.name == old.name else each for each in row.repositories]
+            for chat in tx.all(ConversationRow, ConversationRow.project == row.id, ConversationRow.kind == "chat"):
+                if chat.folder and Path(chat.folder).is_relative_to(old.path):
+                    chat.folder = str(root / Path(chat.folder).relative_to(old.path))
+            return row.view()
+
+        old = await self.store.read(lambda tx: find_repository(find_project(tx, project), name))
+        if not (path := pasted_path(source)).is_absolute():
+            raise KnownError("projects.PATH_INVALID", path=source)
+        # Tasks' branches and saved work are in the repository itself, so another clone could not stand in for it.
+        if await asyncio.to_thread(Path(old.path, ".git").exists):
+            raise KnownError("projects.NOT_MOVED", path=old.path)
+        root = await asyncio.to_thread((await inspect_repository(path)).root.resolve)
+        new = old.model_copy(update={"path": str(root)})
+        await git(root, "worktree", "repair", ok=None)  # fails over a folder that is gone, having mended the others
+        return await self.store.write(change)
+
+    async def _repository(self, caller: Caller, source: str, initialise: bool) -> Repository:
+        source = unquoted(source)
+        if not source or "\0" in source:
+            raise KnownError("projects.PATH_INVALID", path=source)
+        path = pasted_path(source)
+        if not path.is_absolute():
+            if clone_url(source) is None:
+                raise KnownError("projects.PATH_INVALID", path=source)
+            if has_password(source):  # git would show it in its arguments, and keep it where every worker reads
+                raise KnownError("projects.PASSWORD_IN_ADDRESS")
+            path = await self._clone(caller, source)
+        place, home = await asyncio.to_thread(lambda: (path.resolve(), self.core.home.resolve()))
+        if any(place.is_relative_to(home / own) for own in _OWN_FOLDERS):
+            raise KnownError("projects.OWN_FOLDER", path=path)
+        try:
+            facts = await inspect_repository(path)
+        except KnownError as error:
+            if not (initialise and error.code in ("NOT_A_REPOSITORY", "NO_COMMITS")):
+                raise
+            if home.is_relative_to(place):  # its first commit would hold the database, keys and all
+                raise KnownError("repos.FOLDER_TOO_BROAD", path=path) from error
+            await initialise_repository(path)
+            facts = await inspect_repository(path)
+        root = await asyncio.to_thread(facts.root.resolve)
+        return Repository(name=root.name or "root", path=str(root), base=facts.branch or "", remote=facts.remote)
+
+    async def _clone(self, caller: Caller, source: str) -> Path:
+        def report(_phase: str, fraction: float | None) -> None:
+            step = Phrase.of("projects.cloning", name=name)
+            self.store.bus.signal(Progress(request=caller.request_id or "", step=step, fraction=fraction))
+
+        name = re.split(r"[/:\\]", source.rstrip("/").removesuffix(".git"))[-1].strip(". ") or "repository"
+        clones = self.core.home / "clones"
+        taken = await asyncio.to_thread(lambda: [path.name for path in clones.glob("*")])
+        folder = clones / _numbered(name, taken)
+        await clone(source, folder, report)
+        return folder
+
+
+def all_projects(tx: Tx) -> list[Project]:
+    return [row.view() for row in tx.all(ProjectRow, order=ProjectRow.created_at)]
+
+
+async def _base_branch(root: Path, value: Value) -> str | None:
+    if value is None:
+        return (await inspect_repository(root)).branch
+    if not await branch_exists(root, str(value)):
+        raise KnownError("projects.BRANCH_NOT_FOUND", branch=value, path=root)
+    return str(value)
+
+
+def _numbered(name: str, taken: list[str]) -> str:
+    folded = {each.casefold() for each in taken}
+    names = (f"{name}-{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    return next(each for each in names if each.casefold() not in folded)
+
+
+def _free_name(tx: Tx, name: str, keeper: ProjectRow | None = None) -> str:
+    name = required_title(name)
+    if any(row is not keeper and row.name.casefold() == name.casefold() for row in tx.all(ProjectRow)):
+        raise KnownError("projects.NAME_TAKEN", name=name)
+    return name
+
+
+def _check_unclaimed(tx: Tx, repository: Repository) -> None:
+    for row in tx.all(ProjectRow):
+        if any(each.path == repository.path for each in row.repositories):
+            raise KnownError("projects.PROJECT_EXISTS", path=repository.path, project=row.name)

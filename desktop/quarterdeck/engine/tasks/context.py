@@ -1,0 +1,126 @@
+"""A task together with its worker and its project."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlmodel import col, select
+
+from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.conversations import Trouble
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.projects import Repository
+from quarterdeck.domain.tasks import Task
+from quarterdeck.engine.core.lookup import find_project, find_repository
+from quarterdeck.store.cards import conversation_view, views
+from quarterdeck.store.entries import Transcript
+from quarterdeck.store.tables.conversations import CardRow, ConversationRow
+from quarterdeck.store.tables.projects import ProjectRow
+from quarterdeck.store.tables.tasks import Phase, TaskRow
+from quarterdeck.store.transaction import Tx
+
+_ID = re.compile(r"[Tt#]?([0-9]{1,9})")
+
+
+@dataclass(frozen=True)
+class TaskContext:
+    task: TaskRow
+    worker: ConversationRow
+    project: ProjectRow
+
+    @property
+    def id(self) -> str:
+        return self.task.id
+
+    @property
+    def conversation(self) -> str:
+        return self.worker.id
+
+    @property
+    def label(self) -> str:
+        return f"{self.id}: {self.worker.title}"
+
+    @property
+    def repository(self) -> Repository:
+        return find_repository(self.project, self.task.repository)
+
+    @property
+    def root(self) -> Path:
+        """The person's checkout."""
+        return Path(self.repository.path)
+
+    @property
+    def folder(self) -> Path:
+        """Where the worktree is, or will be."""
+        assert self.worker.folder is not None
+        return Path(self.worker.folder)
+
+    def ref(self, name: str) -> str:
+        return f"refs/quarterdeck/tasks/{self.id}-{self.conversation}/{name}"
+
+    def view(self, tx: Tx) -> Task:
+        return self.task.view(conversation_view(tx, self.worker))
+
+    def note(self, tx: Tx, phrase: Phrase, details: str = "") -> None:
+        Transcript(tx, self.conversation).note(phrase, details=details)
+
+    def needs_person(self, tx: Tx, reason: Phrase, details: str = "") -> None:
+        self.worker.trouble = Trouble(kind="failed", reason=reason)
+        Transcript(tx, self.conversation).note(reason, role="error", details=details)
+
+
+def case_of(tx: Tx, conversation: str) -> TaskContext:
+    worker = tx.conversation(conversation)
+    task = tx.get(TaskRow, conversation)
+    assert task is not None, "every worker has a task"
+    return TaskContext(task, worker, tx.project(worker.project))
+
+
+def task_named(tx: Tx, project: str, named: str) -> TaskRow | None:
+    """By id, or by the key that it was started with. `T3` is an id first, and a bare `3` a key first."""
+    named = named.strip()
+    match = _ID.fullmatch(named)
+    by_id = [TaskRow.number == int(match[1])] if match else []
+    tries = [TaskRow.key == named, *by_id] if named.isdigit() else [*by_id, TaskRow.key == named]
+    return next(filter(None, (tx.first(TaskRow, TaskRow.project == project, each) for each in tries)), None)
+
+
+def find_case(tx: Tx, project: str, named: str) -> TaskContext:
+    row = find_project(tx, project)
+    if task := task_named(tx, row.id, named):
+        return case_of(tx, task.conversation)
+    raise KnownError("tasks.TASK_NOT_FOUND", task=named, project=row.name)
+
+
+def _cases(tx: Tx, project: str, condition: Any) -> list[TaskContext]:
+    query = select(TaskRow, ConversationRow).join(ConversationRow).where(TaskRow.project == project, condition)
+    owner = tx.project(project)
+    return [TaskContext(task, worker, owner) for task, worker in tx.exec(query.order_by(col(TaskRow.number)))]
+
+
+def cases_in(tx: Tx, project: str, phases: Iterable[Phase]) -> list[TaskContext]:
+    """Those that are not archived, by number."""
+    return _cases(tx, project, col(TaskRow.phase).in_(phases) & ~col(ConversationRow.archived))
+
+
+def cases_numbered(tx: Tx, project: str, numbers: list[int]) -> list[TaskContext]:
+    return _cases(tx, project, col(TaskRow.number).in_(numbers)) if numbers else []
+
+
+def all_tasks(tx: Tx, project: str) -> list[Task]:
+    tasks = [card.task for card in views(tx, CardRow.project == project) if card.task]
+    return sorted(tasks, key=lambda task: int(task.id[1:]))
+
+
+def landed_heads(tx: Tx, case: TaskContext) -> list[str]:
+    """Commits under this task's branch that the base has taken in, perhaps rewritten."""
+    tasks = [case.task, *(each.task for each in cases_numbered(tx, case.project.id, case.task.built_on))]
+    return [task.landed.head for task in tasks if task.landed]
+
+
+def has_queued_message(tx: Tx, conversation: str) -> bool:
+    tx.flush()
+    query = "SELECT 1 FROM messages WHERE state = 'queued' AND conversation = ?"
+    return tx.sql(query, conversation).fetchone() is not None

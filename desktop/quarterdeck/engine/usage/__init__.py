@@ -1,0 +1,1 @@
+"""Spending, agents' usage limits and the summary on return."""

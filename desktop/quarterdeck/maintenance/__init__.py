@@ -1,0 +1,1 @@
+"""Backups and diagnostics. They work without an engine."""

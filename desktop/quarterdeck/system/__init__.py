@@ -1,0 +1,1 @@
+"""The operating system: platforms, processes, atomic writes and start at login."""

@@ -1,0 +1,153 @@
+"""Starts process trees, and ends them without touching anything else.
+
+A process is known by its id and its start time, because ids are reused. A descendant that has left its session and
+lost its parent is still known by a mark in its environment. All three can be stored, and used by a later engine.
+"""
+
+import asyncio
+import os
+import secrets
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from quarterdeck.system.platforms import child_environment, own_group
+
+GRACE_SECONDS = 3.0
+_KILL_ROUNDS = 5  # a process may fork between our look and our signal
+_MARK = "QUARTERDECK_TREE_"  # the mark is in the name, so that trees within trees keep every mark
+STARTER = "OF_"  # begins the mark of a process that starts trees, as opposed to that of one tree
+OWN_MARK = STARTER + secrets.token_hex(8).upper()  # on every tree that this process starts
+
+
+@dataclass(frozen=True)
+class ProcessId:
+    pid: int
+    started: float  # only for comparing: not a date on every system
+    mark: str = field(default="", compare=False)  # set by `spawn`
+
+
+def _started(process: psutil.Process) -> float:
+    # On Linux the date of a start moves when the clock is set; the time since boot does not.
+    return round(process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0), 2)
+
+
+def identify(pid: int, mark: str = "") -> ProcessId:
+    """A process that has already gone gets an identity that matches nothing."""
+    try:
+        return ProcessId(pid, _started(psutil.Process(pid)), mark)
+    except psutil.Error:
+        return ProcessId(pid, -1, mark)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _find(identity: ProcessId) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(identity.pid)
+        if _started(process) == identity.started:
+            return process
+    return None
+
+
+def is_running(identity: ProcessId) -> bool:
+    process = _find(identity)
+    return process is not None and _alive(process)
+
+
+def marked(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
+    """The environment for the root of a new tree, and the mark to give `identify`."""
+    mark = secrets.token_hex(8).upper()
+    return {**env, _MARK + mark: "1", _MARK + OWN_MARK: "1"}, mark
+
+
+async def spawn(
+    command: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None, **options: Any
+) -> tuple[asyncio.subprocess.Process, ProcessId]:
+    """Starts a tree that `end_tree` can end whole. `env` is the entire environment; `options` go to asyncio."""
+    env, mark = marked(child_environment() if env is None else env)
+    options |= own_group()
+    process = await asyncio.create_subprocess_exec(*command, cwd=cwd, env=env, **options)
+    return process, identify(process.pid, mark)
+
+
+def _members(root: ProcessId, known: set[psutil.Process]) -> set[psutil.Process]:
+    """The root, whatever carries its mark, what was found before, and the children and sessions of all these."""
+    found = {process for process in known if _alive(process)}
+    if leader := _find(root):
+        found.add(leader)
+    followers: dict[int, list[psutil.Process]] = {}
+    for pid in set(psutil.pids()) - {0, os.getpid()}:
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            followers.setdefault(process.ppid(), []).append(process)
+            if sys.platform != "win32":
+                followers.setdefault(os.getsid(pid), []).append(process)
+            if root.mark and _MARK + root.mark in process.environ():
+                found.add(process)
+    unvisited = list(found)
+    while unvisited:
+        elder = unvisited.pop()
+        for process in followers.get(elder.pid, []):
+            with suppress(psutil.Error):
+                # Windows keeps a dead parent's id, which by now may be another process's.
+                if process not in found and process.create_time() >= elder.create_time():
+                    found.add(process)
+                    unvisited.append(process)
+    return set(filter(_alive, found))
+
+
+def _signal(root: ProcessId, known: set[psutil.Process], *, kill: bool) -> set[psutil.Process]:
+    members = _members(root, known)
+    for process in members:
+        with suppress(psutil.Error):  # psutil checks the start time again before it signals
+            if kill:
+                process.kill()
+            else:
+                process.terminate()
+    return members
+
+
+async def _ended(members: set[psutil.Process], seconds: float) -> None:
+    # Not psutil.wait_procs: it would reap our own child and take its exit status from asyncio.
+    clock = asyncio.get_running_loop().time
+    deadline, pause = clock() + seconds, 0.005
+    while any(map(_alive, members)) and clock() < deadline:
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, 0.1)
+
+
+async def let_finish(root: ProcessId, program: str, seconds: float) -> None:
+    """Gives each run of `program` that `root` started some time to end by itself."""
+
+    def runs() -> set[psutil.Process]:
+        found = set()
+        for process in _members(root, set()):
+            with suppress(psutil.Error, OSError):
+                leads = sys.platform == "win32" or os.getsid(process.pid) == process.pid
+                if leads and process.name().removesuffix(".exe") == program:
+                    found.add(process)
+        return found
+
+    await _ended(await asyncio.to_thread(runs), seconds)
+
+
+async def end_tree(root: ProcessId, *, grace: float = GRACE_SECONDS) -> None:
+    """SIGTERM to the whole tree, then SIGKILL to what outlives `grace`. The root may be long gone."""
+    members = await asyncio.to_thread(_signal, root, set(), kill=False)
+    for _ in range(_KILL_ROUNDS):
+        if not members:
+            return
+        await _ended(members, grace)
+        members = await asyncio.to_thread(_signal, root, members, kill=True)
+        grace = 1

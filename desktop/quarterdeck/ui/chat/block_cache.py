@@ -1,0 +1,95 @@
+"""Turns rows into blocks when they are wanted, and keeps a bounded number of both."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from quarterdeck.domain.entries import Entry
+from quarterdeck.text.i18n import tr
+from quarterdeck.ui.chat.blocks import Block, DividerBlock
+from quarterdeck.ui.chat.entry_view import EntryActions, EntryView, starts_unfolded
+from quarterdeck.ui.chat.rows import Rows
+
+KEPT_LAYOUTS = 250
+_KEPT_VIEWS = 200
+_PROSE_ROLES = ("user", "agent", "brief")
+
+
+@dataclass(slots=True)
+class _Built:
+    view: EntryView
+    entry: Entry | None = None
+    blocks: Sequence[Block] = ()
+
+
+class Sheet:
+    """Its last row, after the entries, is `footer`."""
+
+    def __init__(self, rows: Rows, actions: EntryActions) -> None:
+        self.rows = rows
+        self._actions = actions
+        self.width = 1
+        self.footer: Block = Block(above=1)
+        self.layouts_made = 0
+        self.laid_out: OrderedDict[Block, None] = OrderedDict()
+        self._built: OrderedDict[int, _Built] = OrderedDict()
+        self._toggled: set[int] = set()
+        self._awaited = Block(above=48, provisional=True)
+        self._divider = DividerBlock(source=tr("chat.handover"), above=16, below=16)
+
+    def span(self) -> range:
+        return range(self.rows.span.start, self.rows.span.stop + 1) if self.rows.loaded else range(0)
+
+    def blocks(self, row: int) -> Sequence[Block]:
+        entry = self.rows.get(row)
+        if entry is None:
+            if row == self.rows.span.stop:
+                return [self.footer]
+            return [self._divider if self.rows.is_divider(row) else self._awaited]
+        built = self._built.get(row) or self._built.setdefault(row, _Built(EntryView(row, self._actions)))
+        self._built.move_to_end(row)
+        if built.entry is not entry:
+            built.entry, built.blocks = entry, built.view.blocks(entry, self._is_unfolded(row, entry))
+            if len(self._built) > _KEPT_VIEWS:
+                self._built.popitem(last=False)
+        return built.blocks
+
+    def measure(self, block: Block) -> int:
+        if block.width != self.width:
+            block.lay_out(self.width)
+            self.layouts_made += 1
+        self.laid_out[block] = None
+        self.laid_out.move_to_end(block)
+        if len(self.laid_out) > KEPT_LAYOUTS:
+            self.laid_out.popitem(last=False)[0].release()
+        return block.height
+
+    def rough_height(self, row: int) -> int:
+        entry = self.rows.entries.get(row)
+        if entry is None or not (entry.role in _PROSE_ROLES or row in self._toggled):
+            return 30
+        return 40 + len(entry.text) * 250 // self.width
+
+    def toggle(self, row: int) -> None:
+        self._toggled ^= {row}
+        if built := self._built.get(row):
+            built.entry = None
+
+    def unfold(self, row: int, entry: Entry) -> None:
+        if not self._is_unfolded(row, entry):
+            self.toggle(row)
+
+    def release(self) -> None:
+        """Frees the documents now. Left to the garbage collector, they could be destroyed in another thread."""
+        for block in self.laid_out:
+            block.release()
+        self.laid_out.clear()
+        self._built.clear()
+
+    def forget_looks(self) -> None:
+        """After a change of theme or language."""
+        self.release()
+        self._divider = DividerBlock(source=tr("chat.handover"), above=16, below=16)
+
+    def _is_unfolded(self, row: int, entry: Entry) -> bool:
+        return starts_unfolded(entry) != (row in self._toggled)
