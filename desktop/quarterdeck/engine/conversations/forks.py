@@ -65,7 +65,7 @@ class Forks(Service):
 
         def switch(tx: Tx) -> MessageRow:
             old, new = tx.conversation(source.id), tx.conversation(branch.id)
-            self.core.hooks.duties[old.kind].receiving(tx, old)
+            self.core.hooks.policies[old.kind].receiving(tx, old)
             attachments = Transcript(tx, old.id).get(position).attachments
             drop_waiting_messages(tx, old)
             if old.kind == "worker":

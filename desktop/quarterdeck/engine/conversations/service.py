@@ -30,17 +30,17 @@ from quarterdeck.store.transaction import Tx
 _LINKS = ("forked_from", "replaced_by", "follows")
 
 
-class ChatDuty(TurnPolicy):
+class ChatPolicy(TurnPolicy):
     """An ordinary conversation runs in the person's own checkout, so the agent asks before it changes anything."""
 
-    def terms(self, tx: Tx, row: ConversationRow) -> SessionSettings:
+    def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
         return SessionSettings("ask", persons_tools=True)
 
 
 class Conversations(Service):
     def __init__(self, core: Core) -> None:
         super().__init__(core)
-        core.hooks.duties["chat"] = ChatDuty()
+        core.hooks.policies["chat"] = ChatPolicy()
 
     async def row(self, conversation: str) -> ConversationRow:
         return await self.store.read(lambda tx: find_conversation(tx, conversation))
@@ -68,7 +68,7 @@ class Conversations(Service):
 
         def send(tx: Tx) -> MessageRow:
             current = tx.conversation(row.id)
-            self.core.hooks.duties[row.kind].receiving(tx, current)
+            self.core.hooks.policies[row.kind].receiving(tx, current)
             save_draft(tx, caller, row.id, "", only_if=text)
             return messages.queue_message(tx, current, text, role="user", caller=caller, attachments=kept)
 
@@ -150,7 +150,7 @@ class Conversations(Service):
     async def set_option(self, conversation: str, option_id: str, value: str | bool) -> Conversation:
         row = await self.row(conversation)
         if not row.options:  # an agent says what it offers only once it has a session
-            await self.core.hooks.duties[row.kind].before_turn(row)
+            await self.core.hooks.policies[row.kind].before_turn(row)
             async with self.core.sessions.borrowed(row.id) as opened:
                 row = opened.row
         option = next((each for each in row.options if option_id in (each.id, each.category)), None)
@@ -210,7 +210,7 @@ class Conversations(Service):
         await self.core.sessions.close(row.id)
 
     def _resume(self, tx: Tx, caller: Caller, row: ConversationRow, was_stalled: bool = False) -> Conversation:
-        self.core.hooks.duties[row.kind].receiving(tx, row)
+        self.core.hooks.policies[row.kind].receiving(tx, row)
         person_acted(tx, row.project, caller)
         messages.resume(tx, row, cut_short=was_stalled)
         return conversation_view(tx, row)

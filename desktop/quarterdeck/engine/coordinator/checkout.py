@@ -12,28 +12,28 @@ from quarterdeck.repos.readonly import clear_half_made, refresh_checkout, remove
 from quarterdeck.store.tables.projects import ProjectRow
 
 
-def desk_folder(home: Path, project: str) -> Path:
+def checkout_folder(home: Path, project: str) -> Path:
     return home / "projects" / project / "desk"
 
 
 async def refresh(home: Path, project: ProjectRow, *, only_missing: bool) -> None:
-    desk = desk_folder(home, project.id)
-    async with exclusively(desk):
+    folder = checkout_folder(home, project.id)
+    async with exclusively(folder):
         for repository in project.repositories:
-            checkout = desk / repository.name
+            checkout = folder / repository.name
             if not (only_missing and await asyncio.to_thread(checkout.is_dir)):
                 await refresh_checkout(Path(repository.path), checkout, repository.base)
 
 
 async def undo_drift(home: Path, project: ProjectRow) -> dict[str, list[str]]:
     """Saves and undoes any change there. Returns the changed paths by the ref that now holds them."""
-    desk = desk_folder(home, project.id)
+    folder = checkout_folder(home, project.id)
     saved = {}
-    async with exclusively(desk):
-        await asyncio.to_thread(_sweep_strays, desk, [repository.name for repository in project.repositories])
+    async with exclusively(folder):
+        await asyncio.to_thread(_sweep_strays, folder, [repository.name for repository in project.repositories])
         for repository in project.repositories:
             ref = fresh_ref("drift")
-            if paths := await undo_changes(Path(repository.path), desk / repository.name, ref):
+            if paths := await undo_changes(Path(repository.path), folder / repository.name, ref):
                 saved[ref] = paths
     return saved
 
@@ -41,20 +41,20 @@ async def undo_drift(home: Path, project: ProjectRow) -> dict[str, list[str]]:
 async def recover(home: Path, project: ProjectRow) -> None:
     for repository in project.repositories:
         with suppress(KnownError):  # the next turn says why
-            await clear_half_made(Path(repository.path), desk_folder(home, project.id) / repository.name)
+            await clear_half_made(Path(repository.path), checkout_folder(home, project.id) / repository.name)
 
 
 async def clear(home: Path, project: ProjectRow) -> None:
     for repository in project.repositories:
-        await remove_checkout(Path(repository.path), desk_folder(home, project.id) / repository.name)
+        await remove_checkout(Path(repository.path), checkout_folder(home, project.id) / repository.name)
 
 
-def _sweep_strays(desk: Path, checkouts: list[str]) -> None:
+def _sweep_strays(folder: Path, checkouts: list[str]) -> None:
     """Files written beside the checkouts move into the first one, to be saved and undone with the rest."""
-    first = desk / checkouts[0]
+    first = folder / checkouts[0]
     if not first.is_dir():
         return
-    for stray in [path for path in desk.iterdir() if path.name not in checkouts]:
+    for stray in [path for path in folder.iterdir() if path.name not in checkouts]:
         if stray.is_dir() and not stray.is_symlink() and all(each.is_dir() for each in stray.rglob("*")):
             shutil.rmtree(stray)  # sandboxes leave empty mount points behind
         else:

@@ -6,7 +6,7 @@ from quarterdeck.domain.conversations import COORDINATOR_VERSION, Marker
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import from_engine
 from quarterdeck.engine.conversations.service import new_row
-from quarterdeck.engine.coordinator.checkout import desk_folder
+from quarterdeck.engine.coordinator.checkout import checkout_folder
 from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request
 from quarterdeck.engine.core.turn_policy import Outcome
 from quarterdeck.engine.core.turns.messages import drop_waiting_messages, messages_in, queue_message
@@ -27,7 +27,7 @@ _TAKE_OVER = "You are taking over as this project's coordinator. Say in one line
 
 
 def new_coordinator(tx: Tx, caller: Caller, project: ProjectRow, agent: str) -> ConversationRow:
-    folder = str(desk_folder(tx.home, project.id))
+    folder = str(checkout_folder(tx.home, project.id))
     marker = Marker(version=COORDINATOR_VERSION)
     return tx.insert(new_row(tx, caller, project.id, agent, kind="coordinator", marker=marker, folder=folder))
 

@@ -33,7 +33,7 @@ class Coordinators(Service):
     def __init__(self, core: Core, conversations: Conversations) -> None:
         super().__init__(core)
         self._conversations = conversations
-        core.hooks.duties["coordinator"] = CoordinatorPolicy(core)
+        core.hooks.policies["coordinator"] = CoordinatorPolicy(core)
         core.hooks.removing_project.append(lambda project: checkout.clear(core.home, project))
 
     async def start(self) -> None:

@@ -34,9 +34,9 @@ class CoordinatorPolicy(TurnPolicy):
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
-        self._inspected: set[str] = set()  # projects whose desk has been looked at since the engine started
+        self._inspected: set[str] = set()  # projects whose checkout has been looked at since the engine started
 
-    def terms(self, tx: Tx, row: ConversationRow) -> SessionSettings:
+    def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
         if row.marker is None or row.marker.version != COORDINATOR_VERSION:
             raise KnownError("coordinator.COORDINATOR_VERSION_UNSUPPORTED", version=row.marker and row.marker.version)
         leads = tx.project(row.project).coordinator == row.id

@@ -19,7 +19,7 @@ class ToolEndpoint(Protocol):
 
 @dataclass
 class Hooks:
-    duties: dict[Kind, TurnPolicy] = field(default_factory=dict)
+    policies: dict[Kind, TurnPolicy] = field(default_factory=dict)
     # Further text for a session's first message, given that message: project memory, for one.
     briefing: list[Callable[[ConversationRow, str], Awaitable[str]]] = field(default_factory=list)
     # Inside the transaction that ends a turn.

@@ -16,7 +16,7 @@ Verdict = Literal["allow", "refuse", "ask"]
 
 @dataclass(frozen=True)
 class SessionSettings:
-    """How a session is opened. A live session whose terms have changed is opened again before its next turn."""
+    """How a session is opened. A live session whose settings have changed is opened again before its next turn."""
 
     access: Access
     system_prompt: str | None = None
@@ -43,7 +43,7 @@ class Outcome:
 class TurnPolicy:
     """Methods that take a `Tx` run inside the transaction that starts or ends the turn."""
 
-    def terms(self, tx: Tx, row: ConversationRow) -> SessionSettings:
+    def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
         raise NotImplementedError
 
     def receiving(self, tx: Tx, row: ConversationRow) -> None:

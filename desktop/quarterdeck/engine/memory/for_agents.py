@@ -29,13 +29,13 @@ def guides_in(checkout: Path) -> list[str]:
 
 
 class ForAgents:
-    def __init__(self, core: Core, notebook: Callable[[str], MemoryRepository]) -> None:
+    def __init__(self, core: Core, repository: Callable[[str], MemoryRepository]) -> None:
         self._store = core.store
-        self._notebook = notebook
+        self._repository = repository
         core.hooks.briefing.append(self._brief)
 
     async def listing(self, row: ConversationRow, *, with_proposals: bool) -> str:
-        found = await asyncio.to_thread(files.scan, self._notebook(row.project).folder)
+        found = await asyncio.to_thread(files.scan, self._repository(row.project).folder)
         lines = [
             f"- {each.file.path}: {each.file.problem.in_english() if each.file.problem else f'{each.file.size} bytes'}"
             for each in found[:_LISTED_FILES]
@@ -47,8 +47,8 @@ class ForAgents:
         return "\n\n".join(parts)
 
     async def read(self, row: ConversationRow, named: str) -> str:
-        notebook = self._notebook(row.project)
-        found = await notebook.read(await notebook.path(named))
+        repository = self._repository(row.project)
+        found = await repository.read(await repository.path(named))
         if found is None:
             raise KnownError("memory.NO_SUCH_NOTE", path=named)
         await self._note_seen(row, [found])
@@ -63,18 +63,18 @@ class ForAgents:
             is_direct = row.kind == "coordinator" or tx.project(row.project).rules.memory_writes == "direct"
             return writer, seen.version if seen else None, is_direct
 
-        notebook = self._notebook(row.project)
-        path = await notebook.path(named)
+        repository = self._repository(row.project)
+        path = await repository.path(named)
         text = files.checked_text(path, text)
         writer, seen, is_direct = await self._store.read(look)
         if not is_direct:
             return await self._propose(row, path, text, seen, writer)
-        if seen is None and (now := await notebook.read(path)):
+        if seen is None and (now := await repository.read(path)):
             if now.text.strip() not in text:
                 raise KnownError("memory.READ_FIRST", path=path)
             seen = now.version
         try:
-            saved = await notebook.write(path, text, seen or files.NO_FILE, writer)
+            saved = await repository.write(path, text, seen or files.NO_FILE, writer)
         except KnownError as error:
             if error.code != "MEMORY_CONFLICT":
                 raise
@@ -85,9 +85,9 @@ class ForAgents:
         return f"Saved {path}, joined with somebody else's changes. Keep those in any later write:\n\n{saved.text}"
 
     async def _propose(self, row: ConversationRow, path: str, text: str, seen: str | None, writer: Writer) -> str:
-        notebook = self._notebook(row.project)
-        now = await notebook.read(path)
-        base = None if seen is None else await notebook.text_of(seen)
+        repository = self._repository(row.project)
+        now = await repository.read(path)
+        base = None if seen is None else await repository.text_of(seen)
         if seen is None or base is None:  # it cannot mean to remove what it never saw, so this only adds
             seen, base = files.NO_FILE, ""
             if now and now.text.strip() in text:
@@ -126,7 +126,7 @@ class ForAgents:
 
         if row.kind == "chat":
             return ""
-        folder = self._notebook(row.project).folder
+        folder = self._repository(row.project).folder
         checkouts, proposals = await self._store.read(look)
         text, whole = await asyncio.to_thread(compose)
         if whole or row.recap:  # a session that starts afresh no longer knows what the lost one read

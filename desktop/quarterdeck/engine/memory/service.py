@@ -28,8 +28,8 @@ _HIT_CHARACTERS = 240
 class Memory(Service):
     def __init__(self, core: Core) -> None:
         super().__init__(core)
-        self.for_agents = ForAgents(core, self._notebook)
-        self._notebooks: dict[str, MemoryRepository] = {}
+        self.for_agents = ForAgents(core, self._repository)
+        self._repositories: dict[str, MemoryRepository] = {}
         self._remotes: dict[str, str] = {}
         self._synced_at: dict[str, float] = {}
         self._sync_problems: dict[str, Phrase | None] = {}
@@ -48,7 +48,7 @@ class Memory(Service):
 
     async def index(self, project: str) -> MemoryIndex:
         owner = await self._project(project)
-        folder = self._notebook(owner.id).folder
+        folder = self._repository(owner.id).folder
 
         def look() -> MemoryIndex:
             folder.mkdir(parents=True, exist_ok=True)  # so that an editor can be pointed at it
@@ -65,24 +65,24 @@ class Memory(Service):
         return index
 
     async def read(self, project: str, path: str) -> MemoryText:
-        notebook = await self._open(project)
-        path = await notebook.path(path)
-        if found := await notebook.read(path):
+        repository = await self._open(project)
+        path = await repository.path(path)
+        if found := await repository.read(path):
             return found
         raise KnownError("memory.MEMORY_NOT_FOUND", path=path)
 
     async def write(self, caller: Caller, project: str, path: str, text: str, version: str | None) -> MemoryText:
-        notebook = await self._open(project)
-        path = await notebook.path(path)
-        return await notebook.write(path, files.checked_text(path, text), version, _person(caller))
+        repository = await self._open(project)
+        path = await repository.path(path)
+        return await repository.write(path, files.checked_text(path, text), version, _person(caller))
 
     async def remove(self, caller: Caller, project: str, path: str) -> MemoryChange:
-        notebook = await self._open(project)
-        return await notebook.remove(await notebook.path(path), _person(caller))
+        repository = await self._open(project)
+        return await repository.remove(await repository.path(path), _person(caller))
 
     async def history(self, project: str, path: str | None, limit: int) -> list[MemoryChange]:
-        notebook = await self._open(project)
-        changes = await notebook.history(None if path is None else await notebook.path(path), limit)
+        repository = await self._open(project)
+        changes = await repository.history(None if path is None else await repository.path(path), limit)
         if path is not None and not changes:
             raise KnownError("memory.MEMORY_NOT_FOUND", path=path)
         return changes
@@ -103,9 +103,9 @@ class Memory(Service):
         async with self._reviewing:
             row = await self.store.read(lambda tx: find_proposal(tx, owner.id, proposal))
             if accept:
-                notebook = self._notebook(owner.id)
+                repository = self._repository(owner.id)
                 try:
-                    await notebook.write(await notebook.path(row.path), row.text, row.version, row.writer)
+                    await repository.write(await repository.path(row.path), row.text, row.version, row.writer)
                 except KnownError as error:
                     if error.code != "MEMORY_CONFLICT":
                         raise
@@ -124,18 +124,18 @@ class Memory(Service):
         return await self.store.read(lambda tx: find_project(tx, named))
 
     async def _open(self, project: str) -> MemoryRepository:
-        return self._notebook((await self._project(project)).id)
+        return self._repository((await self._project(project)).id)
 
-    def _notebook(self, project: str) -> MemoryRepository:
+    def _repository(self, project: str) -> MemoryRepository:
         def on_commit() -> None:
             self._announce(project)
             self._sync_soon(project)
 
-        if project not in self._notebooks:
-            self._notebooks[project] = MemoryRepository(self.core.home / "memory" / project, on_commit)
+        if project not in self._repositories:
+            self._repositories[project] = MemoryRepository(self.core.home / "memory" / project, on_commit)
         if time.time() - self._synced_at.get(project, 0) > _FRESH_SECONDS:
             self._sync_soon(project)
-        return self._notebooks[project]
+        return self._repositories[project]
 
     def _announce(self, project: str) -> None:
         event = ListChanged(name="memory", project=project)
@@ -160,7 +160,7 @@ class Memory(Service):
             received, problem = False, None
             try:
                 if remote := self._remotes.get(project):
-                    received = await sync(self._notebook(project), remote)
+                    received = await sync(self._repository(project), remote)
             except KnownError as error:
                 problem = Phrase.from_error(error)
             if received or problem != self._sync_problems.get(project):

@@ -10,38 +10,38 @@ _NETWORK_SECONDS = 60
 _TRIES = 3  # another machine may push between our fetch and our push
 
 
-async def sync(notebook: MemoryRepository, remote: str) -> bool:
+async def sync(repository: MemoryRepository, remote: str) -> bool:
     """Returns whether anything came in. Writers wait only for the merge, never for the network."""
     remote = str(path) if (path := pasted_path(remote)).is_absolute() else unquoted(remote)
-    async with notebook.held():
+    async with repository.held():
         pass
     received = False
     for _ in range(_TRIES):
         fetch = ("fetch", "--no-tags", "--no-write-fetch-head", "--", remote, f"+refs/heads/{BRANCH}:{_FETCHED}")
-        output = await notebook.git(*fetch, ok=None, seconds=_NETWORK_SECONDS)
+        output = await repository.git(*fetch, ok=None, seconds=_NETWORK_SECONDS)
         if not output.ok and "couldn't find remote ref" not in output.errors:
             break
-        theirs = await resolve(notebook.folder, _FETCHED) if output.ok else None
-        async with notebook.held():
-            before = await resolve(notebook.folder, "HEAD")
+        theirs = await resolve(repository.folder, _FETCHED) if output.ok else None
+        async with repository.held():
+            before = await resolve(repository.folder, "HEAD")
             if theirs and theirs != before:
-                await to_the_end(_merge(notebook, theirs))
-            ours = await resolve(notebook.folder, "HEAD")
+                await to_the_end(_merge(repository, theirs))
+            ours = await resolve(repository.folder, "HEAD")
         received |= ours != before
         if ours in (None, theirs):
             return received
         push = ("push", "--no-follow-tags", "--", remote, f"{ours}:refs/heads/{BRANCH}")
-        if (output := await notebook.git(*push, ok=None, seconds=_NETWORK_SECONDS)).ok:
+        if (output := await repository.git(*push, ok=None, seconds=_NETWORK_SECONDS)).ok:
             return received
     raise KnownError("memory.SYNC_FAILED", remote=without_password(remote), cause=output.cause)
 
 
-async def _merge(notebook: MemoryRepository, theirs: str) -> None:
+async def _merge(repository: MemoryRepository, theirs: str) -> None:
     merge = ("merge", "--ff", "--no-edit", "--allow-unrelated-histories", "--no-overwrite-ignore", "-Xno-renames")
-    output = await notebook.git(*merge, "-m", "Merge another machine's memory", theirs, ok=None)
+    output = await repository.git(*merge, "-m", "Merge another machine's memory", theirs, ok=None)
     if output.ok:
         return
-    if await resolve(notebook.folder, "MERGE_HEAD") is None:
-        raise KnownError("repos.GIT_FAILED", command="merge", folder=notebook.folder, cause=output.cause)
+    if await resolve(repository.folder, "MERGE_HEAD") is None:
+        raise KnownError("repos.GIT_FAILED", command="merge", folder=repository.folder, cause=output.cause)
     # One side removed a file that the other changed. Git has left the changed one in place, and it stays.
-    await notebook.git("commit", "--quiet", "--all", "--no-edit")
+    await repository.git("commit", "--quiet", "--all", "--no-edit")

@@ -41,7 +41,7 @@ class Tasks(Service):
         self.reviewing = Reviewing(core, self.workshop, self._checks)
         self._queue = Queue(core)
         self._overlaps = Overlaps(core)
-        core.hooks.duties["worker"] = WorkerPolicy(core, self.workshop, self._checks)
+        core.hooks.policies["worker"] = WorkerPolicy(core, self.workshop, self._checks)
         core.hooks.removing_project.append(self._clear_project)
 
     async def find(self, project: str, named: str) -> TaskContext:

@@ -43,7 +43,7 @@ class WorkerPolicy(TurnPolicy):
         self._workshop = workshop
         self._checks = checks
 
-    def terms(self, tx: Tx, row: ConversationRow) -> SessionSettings:
+    def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
         return SessionSettings(_ACCESS[tx.project(row.project).rules.permissions], own_tools=True, persons_tools=True)
 
     def may_start(self, tx: Tx, row: ConversationRow) -> bool:

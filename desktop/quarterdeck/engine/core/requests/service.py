@@ -49,7 +49,7 @@ class Requests:
         return await self._store.read(open_requests)
 
     async def ask_permission(self, row: ConversationRow, ask: PermissionAsk) -> str | None:
-        verdict = "allow" if ask.own_tool else await self._hooks.duties[row.kind].judge(row, ask)
+        verdict = "allow" if ask.own_tool else await self._hooks.policies[row.kind].judge(row, ask)
         if verdict == "refuse":
             return _option(ask.options, "reject_once", "reject_always")
         once = _option(ask.options, "allow_once")

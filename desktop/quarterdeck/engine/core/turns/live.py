@@ -20,10 +20,15 @@ class Live:
     connection: AgentConnection
 
     def __init__(
-        self, row: ConversationRow, terms: SessionSettings, duty: TurnPolicy, recorder: Recorder, requests: Requests
+        self,
+        row: ConversationRow,
+        settings: SessionSettings,
+        policy: TurnPolicy,
+        recorder: Recorder,
+        requests: Requests,
     ) -> None:
         self.row = row
-        self.terms = terms
+        self.settings = settings
         self.token = secrets.token_urlsafe(32)  # for our tools; it ends with the process
         self.session: str | None = None
         self.in_turn = False
@@ -33,7 +38,7 @@ class Live:
         self.last_activity = time.monotonic()
         self.on_stir: Callable[[], None] = lambda: None
         self.on_death: Callable[[KnownError, str], None] = lambda error, stderr: None
-        self._duty = duty
+        self._policy = policy
         self._recorder = recorder
         self._requests = requests
         self._background = False
@@ -43,10 +48,10 @@ class Live:
     def has_background_work(self) -> bool:
         return self._background or bool(self._running_calls) or self._requests.is_asking(self.row.id)
 
-    def serves(self, row: ConversationRow, terms: SessionSettings) -> bool:
+    def serves(self, row: ConversationRow, settings: SessionSettings) -> bool:
         """Whether the session is still the one that `row` asks for."""
-        return (self.terms, self.row.agent, self.row.folder, self.session) == (
-            terms,
+        return (self.settings, self.row.agent, self.row.folder, self.session) == (
+            settings,
             row.agent,
             row.folder,
             row.session,
@@ -98,7 +103,7 @@ class Live:
 
     async def write_file(self, path: str, text: str) -> None:
         def write() -> str:
-            file = self._duty.writable(self.row, path)
+            file = self._policy.writable(self.row, path)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text.encode())
             return text

@@ -137,7 +137,7 @@ class Turns:
         self._requests.withdraw(row.id)
         await self._recorder.flush()
         try:
-            await self._hooks.duties[row.kind].after_turn(row, outcome)
+            await self._hooks.policies[row.kind].after_turn(row, outcome)
         except Exception as error:
             outcome.trouble = outcome.trouble or _trouble(error)
         outcome.stopped = run.stop.is_set()
@@ -207,7 +207,7 @@ class Turns:
 
     async def _prompt(self, claim: Claim, run: _Run) -> TurnEnd:
         conversation = claim.row.id
-        await self._hooks.duties[claim.row.kind].before_turn(claim.row)
+        await self._hooks.policies[claim.row.kind].before_turn(claim.row)
         live = await self._sessions.open(conversation)
         text = await self._compose(live, claim)
         attached = [each for message in claim.messages for each in message.attachments]
@@ -228,7 +228,7 @@ class Turns:
     async def _compose(self, live: Live, claim: Claim) -> str:
         row = live.row
         text = "\n\n".join(message.text for message in claim.messages)
-        notes = [await self._hooks.duties[row.kind].preface(row)]
+        notes = [await self._hooks.policies[row.kind].preface(row)]
         if not row.introduced:
             notes += [await briefing(row, text) for briefing in self._hooks.briefing]
         notes.append(row.recap or "")

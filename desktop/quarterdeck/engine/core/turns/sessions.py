@@ -28,7 +28,7 @@ from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx
 
-_QUIET_SECONDS = 1  # after late output, before the duty looks at what it did
+_QUIET_SECONDS = 1  # after late output, before the policy looks at what it did
 
 
 class Sessions:
@@ -119,19 +119,19 @@ class Sessions:
         await asyncio.gather(*map(self.close, [*self._live, *self._ending.values()]))
 
     async def _open(self, conversation: str, fork_of: tuple[str, str | None] | None) -> Live:
-        row, terms = await self._store.read(lambda tx: self._terms(tx, conversation))
+        row, settings = await self._store.read(lambda tx: self._settings(tx, conversation))
         live = self.live(conversation)
-        if live and live.serves(row, terms):
+        if live and live.serves(row, settings):
             live.row = row
             return live
         await self.close(conversation)
-        live = Live(row, terms, self._hooks.duties[row.kind], self._recorder, self._requests)
+        live = Live(row, settings, self._hooks.policies[row.kind], self._recorder, self._requests)
         await self._start(live, fork_of)
         return live
 
-    def _terms(self, tx: Tx, conversation: str) -> tuple[ConversationRow, SessionSettings]:
+    def _settings(self, tx: Tx, conversation: str) -> tuple[ConversationRow, SessionSettings]:
         row = tx.conversation(conversation)
-        return row, self._hooks.duties[row.kind].terms(tx, row)
+        return row, self._hooks.policies[row.kind].session_settings(tx, row)
 
     async def _start(self, live: Live, fork_of: tuple[str, str | None] | None) -> None:
         row = live.row
@@ -152,14 +152,14 @@ class Sessions:
         self._live[row.id] = live
 
     async def _spec(self, live: Live) -> SessionSpec:
-        row, terms = live.row, live.terms
+        row, settings = live.row, live.settings
         if row.folder is None or not await asyncio.to_thread(Path(row.folder).is_dir):
             raise KnownError("conversations.FOLDER_MISSING", folder=row.folder)
-        servers = await self._store.read(persons_servers) if terms.persons_tools else []
-        if terms.own_tools:
+        servers = await self._store.read(persons_servers) if settings.persons_tools else []
+        if settings.own_tools:
             headers = {"Authorization": f"Bearer {live.token}"}
             servers.append(McpServer(OWN_TOOLS, url=await self._tools.url(), headers=headers))
-        return SessionSpec(Path(row.folder), terms.access, terms.system_prompt, servers, row.chosen)
+        return SessionSpec(Path(row.folder), settings.access, settings.system_prompt, servers, row.chosen)
 
     async def _reopen(self, live: Live, spec: SessionSpec) -> OpenSession | None:
         row = live.row
@@ -220,7 +220,7 @@ class Sessions:
             live.late_output = False
             self._look_again(live, self._timings.park)
             await self._recorder.flush()
-            await self._hooks.duties[live.row.kind].after_late_output(live.row)
+            await self._hooks.policies[live.row.kind].after_late_output(live.row)
         elif time.monotonic() - live.last_activity >= self._timings.park * 0.9:
             await self._park(live)
 

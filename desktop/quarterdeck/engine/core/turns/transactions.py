@@ -32,12 +32,12 @@ def begin_turn(tx: Tx, hooks: Hooks, conversation: str) -> Claim | None:
     row = tx.get(ConversationRow, conversation)
     if row is None or row.turn != "idle" or row.held or row.archived:
         return None
-    duty = hooks.duties[row.kind]
+    policy = hooks.policies[row.kind]
     message: MessageRow | None
     if queued := messages_in(tx, row.id, "queued"):
-        message = queued[0] if not is_held_by_trouble(row) and duty.may_start(tx, row) else None
+        message = queued[0] if not is_held_by_trouble(row) and policy.may_start(tx, row) else None
     else:
-        message = duty.own_message(tx, row)
+        message = policy.own_message(tx, row)
     if message is None:
         return None
     unsent = messages_in(tx, row.id, "unsent")
@@ -49,7 +49,7 @@ def begin_turn(tx: Tx, hooks: Hooks, conversation: str) -> Claim | None:
         enter(tx, each)
     row.turn, row.trouble, row.turn_start = "starting", None, len(Transcript(tx, row.id))
     row.changed_at = row.active_at = tx.now
-    duty.started(tx, row)
+    policy.started(tx, row)
     return Claim(row, messages)
 
 
@@ -79,7 +79,7 @@ def end_turn(tx: Tx, hooks: Hooks, conversation: str, outcome: Outcome) -> None:
     row.turn, row.trouble = "idle", outcome.trouble
     row.unread = row.unread or (taken and not outcome.stopped)
     row.changed_at = row.active_at = tx.now
-    hooks.duties[row.kind].ended(tx, row, messages[-1], outcome)
+    hooks.policies[row.kind].ended(tx, row, messages[-1], outcome)
     for hook in hooks.turn_ended:
         hook(tx, row, outcome)
 
