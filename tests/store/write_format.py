@@ -1,6 +1,7 @@
 """Writes `formats/<today's format>.sql`, a store with every table filled: `python -m tests.store.write_format`.
 
-Run it once for each new format. A released format's file is never written again.
+A new table gets a row in `fill`. Run this once, when a format is released.
+A released format's file is never written again.
 """
 
 import asyncio
@@ -78,7 +79,7 @@ def dump(database):
             )
 
 
-async def main(folder):
+async def sample_of_today(folder):
     deck = Deck(folder)
     (program := folder / "scripted-agent").write_text(f"#!/bin/sh\nexec {shlex.join(deck.agent.command())}\n")
     program.chmod(0o755)
@@ -90,10 +91,10 @@ async def main(folder):
         await deck.stop()
     with closing(sqlite3.connect(deck.home / DATABASE_NAME)) as database:
         database.execute("INSERT INTO processes VALUES (2147483647, 1.0, '')")
-        text = "\n".join(dump(database)).replace(str(folder), "/example")
-    (FORMATS / f"{FORMAT}.sql").write_text(text + "\n", encoding="utf-8")
+        return "\n".join(dump(database)).replace(str(folder), "/example") + "\n"
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(main(Path(scratch).resolve()))
+        text = asyncio.run(sample_of_today(Path(scratch).resolve()))
+    (FORMATS / f"{FORMAT}.sql").write_text(text, encoding="utf-8")

@@ -80,8 +80,21 @@ def refresh_card(tx: Tx, row: ConversationRow) -> None:
     view = conversation_view(tx, row)
     text = view.model_dump_json()
     if tx.sql("SELECT view FROM cards WHERE conversation = ?", row.id).fetchone() != (text,):
-        tx.sql(
-            "REPLACE INTO cards (conversation, project, lane, archived, changed_at, view) VALUES (?, ?, ?, ?, ?, ?)",
-            *(row.id, row.project, view.lane, row.archived, row.changed_at, text),
-        )
+        _save_card(tx, row, view.lane, text)
         tx.emit(ConversationChanged(conversation=view))
+
+
+def build_missing_cards(tx: Tx) -> None:
+    """A migration empties the cache of cards. Nothing has happened to them, so nothing is announced."""
+    missing = tx.sql("SELECT id FROM conversations WHERE id NOT IN (SELECT conversation FROM cards)").fetchall()
+    for (conversation,) in missing:
+        row = tx.conversation(conversation)
+        view = conversation_view(tx, row)
+        _save_card(tx, row, view.lane, view.model_dump_json())
+
+
+def _save_card(tx: Tx, row: ConversationRow, lane: str, text: str) -> None:
+    tx.sql(
+        "REPLACE INTO cards (conversation, project, lane, archived, changed_at, view) VALUES (?, ?, ?, ?, ?, ?)",
+        *(row.id, row.project, lane, row.archived, row.changed_at, text),
+    )

@@ -14,7 +14,7 @@ from quarterdeck.system.requirements import sqlite_fault
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0001"  # the latest migration
+FORMAT = "0002"  # the latest migration
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
@@ -61,5 +61,6 @@ def _bring_up_to_date(connection: Connection, path: Path) -> None:
 
             copy_database(path, path.with_name("backups") / f"before-upgrade-from-{found}.db")
             upgrade(alembic_config(connection), "head")
+            connection.exec_driver_sql("DELETE FROM cards")  # a cache, which the store fills again as it opens
             if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                 raise KnownError("store.STORE_DAMAGED", path=path, cause=f"a row of {broken[0]} refers to nothing")

@@ -20,7 +20,7 @@ from quarterdeck.domain.limits import MB
 from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store import schema
 from quarterdeck.store.bus import Bus
-from quarterdeck.store.cards import announce_changes
+from quarterdeck.store.cards import announce_changes, build_missing_cards
 from quarterdeck.store.transaction import Tx
 
 T = TypeVar("T")
@@ -101,6 +101,7 @@ class Store:
     def _prepare(self) -> None:
         with _explained(self._path):
             schema.prepare(self._writing, self._path)
+        self._write(build_missing_cards)
 
     def _read(self, query: Callable[[Tx], T]) -> T:
         with _explained(self._path), Tx(self._reading, self.home) as tx:

@@ -13,6 +13,7 @@ class EventRow(Row, table=True):
     at: float
     type: str
     data: str
+    subject: str | None = Field(default=None, index=True)  # set where a later event makes this one needless
 
 
 class ReceiptRow(Row, table=True):

@@ -1,0 +1,60 @@
+"""The second format. Each change is one `@step` under its area's heading, and they run from top to bottom.
+
+A column that cannot be null needs the same `server_default` here and in its table.
+"""
+
+from collections.abc import Callable
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_steps: list[Callable[[], None]] = []
+
+
+def step(change: Callable[[], None]) -> Callable[[], None]:
+    _steps.append(change)
+    return change
+
+
+def upgrade() -> None:
+    for change in _steps:
+        change()
+
+
+# Projects
+
+
+# Agents
+
+
+# Conversations and requests
+
+
+# Tasks
+
+
+# Evidence
+
+
+# Merging and pull requests
+
+
+# Coordinator, memory and triggers
+
+
+# Usage
+
+
+# Clients
+
+
+# The event log and receipts
+
+
+@step
+def record_what_an_event_is_about() -> None:
+    op.add_column("events", sa.Column("subject", sa.String(), nullable=True))
+    op.create_index("ix_events_subject", "events", ["subject"])
