@@ -11,7 +11,7 @@ from quarterdeck.api.methods.conversations import Delete
 from quarterdeck.api.methods.tasks import ArchiveTask, GetDiff, MergeTask, ResumeTask
 from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.repos.by_products import expect_by_products
-from quarterdeck.repos.git import git_folder
+from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.snapshots import snapshot
 from tests.support.engine import refused, until
 from tests.support.repositories import commit, run_git, write_files

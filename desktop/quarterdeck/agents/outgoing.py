@@ -14,7 +14,7 @@ from quarterdeck.domain.agents import Capabilities, Handshake
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.platforms import own_command
-from quarterdeck.text.textfiles import decode_text
+from quarterdeck.text.decoding import decode_text
 
 
 def _pairs(values: dict[str, str]) -> list[Json]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.system.atomic import save_private
+from quarterdeck.system.atomic import write_atomically
 
 SOCKET = "engine.sock"
 PORT_FILE = "engine.port"
@@ -51,7 +51,7 @@ def listen(home: Path, *, socket_file: bool = HAS_SOCKET_FILES) -> tuple[socket.
     forget(home)
     if not socket_file:
         listener, secret = socket.create_server(("127.0.0.1", 0)), os.urandom(32).hex()
-        save_private(home / PORT_FILE, f"{listener.getsockname()[1]} {secret}".encode())
+        write_atomically(home / PORT_FILE, f"{listener.getsockname()[1]} {secret}".encode(), private=True)
         return listener, secret.encode()
     listener = socket.socket(socket.AF_UNIX)
     try:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from quarterdeck.api.address import make_private, unusable
 from quarterdeck.api.wire import AGENT_VARIABLE, Origin
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.system.atomic import save_private
-from quarterdeck.text.textfiles import read_text
+from quarterdeck.system.atomic import write_atomically
+from quarterdeck.text.decoding import read_text
 
 FILE = "machines.json"
 _NAME = re.compile(r"\w[\w.@:%+/\[\]-]*")  # an alias, `user@host` or an ssh:// address; never an option
@@ -96,6 +96,6 @@ def _rewrite(home: Path, name: str, replacement: list[Machine]) -> None:
         with FileLock(home / f"{FILE}.lock"):  # the window and the command line both write
             machines = [each for each in load_machines(home) if each.name != name] + replacement
             text = json.dumps([each._asdict() for each in machines], ensure_ascii=False, indent=2)
-            save_private(home / FILE, text.encode())
+            write_atomically(home / FILE, text.encode(), private=True)
     except OSError as error:
         raise unusable(home, error) from error

@@ -8,6 +8,7 @@ from typing import Any
 from zlib import crc32
 
 from quarterdeck.demo.agent_wire import Json, RpcError
+from quarterdeck.system.atomic import write_atomically
 
 CAPABILITIES = (
     *("systemPrompt", "title", "fork", "load", "resume", "list", "delete"),
@@ -34,9 +35,7 @@ def new_id(prefix: str) -> str:
 
 def save_json(path: Path, value: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(new_id("draft"))
-    draft.write_text(json.dumps(value), encoding="utf-8")
-    draft.replace(path)
+    write_atomically(path, json.dumps(value).encode())
 
 
 def fill(value: Any, variables: dict[str, str]) -> Any:

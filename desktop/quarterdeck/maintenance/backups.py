@@ -1,6 +1,5 @@
 """A data folder's contents as one zip file. Needs no engine, since a damaged store is when it is wanted most."""
 
-import os
 import shutil
 import sqlite3
 import tempfile
@@ -14,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system.atomic import move_into_place
 
 DATABASE_NAME = "quarterdeck.db"
 LOCK_NAME = "engine.lock"
@@ -47,9 +47,7 @@ def back_up(home: Path, target: Path | None = None) -> Path:
                     with suppress(FileNotFoundError):  # git's lock files come and go
                         archive.write(path, path.relative_to(home))
             draft.chmod(0o600)  # it holds every conversation, and the keys given to agents
-            with draft.open("r+b") as written:
-                os.fsync(written.fileno())
-            draft.replace(target)
+            move_into_place(draft, target)
     except (OSError, sqlite3.Error) as error:
         raise KnownError("backups.BACKUP_FAILED", path=target, cause=error) from error
     return target

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from quarterdeck.repos.git import git, git_folder
+from quarterdeck.repos.git import git
+from quarterdeck.repos.layout import git_folder
+from quarterdeck.system.atomic import write_atomically
 
 # Names that only tools write to. `build` and `dist` are absent on purpose: people keep things there.
 _CACHES = frozenset({
@@ -65,16 +67,10 @@ def without_by_products(folder: Path, git_dir: Path, paths: list[str]) -> list[s
     return [path for path in paths if stamps.get(path) not in made and "__pycache__/" not in path]
 
 
-def _replace(file: Path, content: bytes) -> None:
-    draft = file.with_suffix(".draft")
-    draft.write_bytes(content)
-    draft.replace(file)
-
-
 async def expect_by_products(folder: Path) -> None:
     """Call it before a command. What is there now goes on disk, since the engine may not live to see the end."""
     before = json.dumps(await loose_files(folder)).encode()
-    await asyncio.to_thread(_replace, await git_folder(folder) / _BEFORE, before)
+    await asyncio.to_thread(write_atomically, await git_folder(folder) / _BEFORE, before)
 
 
 async def note_by_products(folder: Path) -> None:
@@ -89,7 +85,7 @@ async def note_by_products(folder: Path) -> None:
         if after != before:
             made = recorded(git_dir)
             ours = [stamp for path, stamp in after.items() if path not in before or before[path] in made]
-            _replace(git_dir / _RECORD, os.fsencode("\0".join(ours)))
+            write_atomically(git_dir / _RECORD, os.fsencode("\0".join(ours)))
         (git_dir / _BEFORE).unlink()
 
     await asyncio.to_thread(note)

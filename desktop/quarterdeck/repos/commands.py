@@ -15,12 +15,12 @@ from typing import BinaryIO
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MB
-from quarterdeck.repos.git import git_folder
 from quarterdeck.repos.included import included_files
+from quarterdeck.repos.layout import git_folder
 from quarterdeck.system.platforms import child_environment
 from quarterdeck.system.processes import ProcessId, end_tree, spawn
+from quarterdeck.text.decoding import decode_text
 from quarterdeck.text.escapes import without_escapes
-from quarterdeck.text.textfiles import decode_text
 
 LOG_BYTES = 4 * MB  # past this the older half goes
 

@@ -10,7 +10,8 @@ from typing import Literal
 
 from quarterdeck.domain.diffs import ChangedFile, Diff
 from quarterdeck.domain.limits import KB, MB
-from quarterdeck.repos.git import git, nul_separated, printable
+from quarterdeck.repos.git import git, nul_separated
+from quarterdeck.repos.wording import printable
 
 HUGE_FILE_BYTES = 4 * MB
 ALL_PATCHES_BYTES = 16 * MB  # files past this are listed as huge

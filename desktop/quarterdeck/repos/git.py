@@ -3,14 +3,13 @@
 import asyncio
 import os
 import re
-import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos.wording import without_password
 from quarterdeck.system.platforms import child_environment
 from quarterdeck.system.processes import end_tree, spawn
 
@@ -33,21 +32,18 @@ _SETTINGS = (
     "i18n.commitEncoding=UTF-8",
     "i18n.logOutputEncoding=UTF-8",
 )
-_PASSWORD_IN_URL = re.compile(r"(?<=://)[^/\s]+@")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # `git log` would hand them to the terminal
-_NAMED_AT_MOST = 12
 _OVER_THE_NETWORK = ("clone", "fetch", "push", "ls-remote")
 _FINISH_SECONDS = 3  # for a git that is no longer wanted
-
-_locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Output:
+    """What one run of git printed, and how it ended."""
+
     status: int
     data: bytes
     errors: str
-    cut: bool = False
+    cut: bool = False  # `data` ends at the limit that the caller gave
 
     @property
     def ok(self) -> bool:
@@ -69,26 +65,11 @@ class Output:
 
     @property
     def cause(self) -> str:
+        """Why git failed, as a sentence for an error message."""
         lines = [line.strip() for line in self.errors.splitlines() if line.strip() and not line.startswith("hint:")]
         about_a_lock = [line for line in lines if ".lock'" in line]  # a paragraph of advice follows it
         text = without_password(" ".join((about_a_lock or lines)[-4:]))[-600:] or f"exit status {self.status}"
         return text if text.endswith((".", "?", "!")) else f"{text}."
-
-
-def without_password(text: str) -> str:
-    """A URL's user part may be a token, so all of it goes."""
-    return _PASSWORD_IN_URL.sub("", text)
-
-
-def printable(path: str) -> str:
-    """A name fit for JSON and SQLite, whatever its bytes."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
-
-
-def name_some(paths: Iterable[str]) -> str:
-    names = [printable(path) for path in paths]
-    rest = len(names) - _NAMED_AT_MOST
-    return ", ".join(names[:_NAMED_AT_MOST]) + (f" … (+{rest})" if rest > 0 else "")
 
 
 def nul_separated(items: Iterable[str]) -> bytes:
@@ -113,7 +94,8 @@ def git_environment() -> dict[str, str]:
 
 
 async def _read_output(stream: asyncio.StreamReader, limit: int | None) -> tuple[bytes, bool]:
-    data, cut = bytearray(), False
+    data = bytearray()
+    cut = False
     while chunk := await stream.read(1 << 18):
         data += chunk
         if limit is not None and len(data) > limit:
@@ -196,116 +178,3 @@ async def git(
             raise KnownError("repos.REPOSITORY_GONE", folder=folder, cause=output.cause)
         raise KnownError("repos.GIT_FAILED", command=arguments[0], folder=folder, cause=output.cause)
     return output
-
-
-@asynccontextmanager
-async def exclusively(path: Path) -> AsyncIterator[None]:
-    """For what git cannot do twice at once in one repository."""
-    lock = _locks.setdefault(path, asyncio.Lock())
-    async with lock:
-        yield
-
-
-async def resolve(folder: Path, revision: str) -> str | None:
-    output = await git(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", revision, ok=(0, 1))
-    return output.text if output.ok else None
-
-
-async def branch_tip(folder: Path, branch: str) -> str:
-    # show-ref takes a name as a name: `main~1` is no branch.
-    output = await git(folder, "show-ref", "--verify", "--hash", f"refs/heads/{branch}", ok=None)
-    if output.ok:
-        return output.text
-    if "not a valid ref" in output.errors:
-        raise KnownError("repos.BRANCH_MISSING", branch=branch, folder=folder)
-    raise KnownError("repos.REPOSITORY_GONE", folder=folder, cause=output.cause)
-
-
-async def branch_tips(folder: Path) -> dict[str, str]:
-    lines = (await git(folder, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")).lines
-    return {name: commit for commit, _, name in (line.partition(" ") for line in lines)}
-
-
-async def current_branch(folder: Path) -> str | None:
-    output = await git(folder, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
-    return output.text.removeprefix("refs/heads/") if output.ok else None
-
-
-async def tree_of(folder: Path, commit: str) -> str:
-    return (await git(folder, "rev-parse", f"{commit}^{{tree}}")).text
-
-
-async def is_ancestor(folder: Path, older: str, newer: str) -> bool:
-    return older == newer or (await git(folder, "merge-base", "--is-ancestor", older, newer, ok=(0, 1))).ok
-
-
-def _git_folders(folder: Path) -> tuple[Path, Path]:
-    """Read as gitrepository-layout(5) describes: they are needed so often that asking git would double its runs."""
-    own = folder / ".git"
-    try:
-        if own.is_file():
-            own = folder / os.fsdecode(own.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
-        (own / "HEAD").lstat()
-        pointer = own / "commondir"
-        common = own / os.fsdecode(pointer.read_bytes()).rstrip("\r\n") if pointer.exists() else own
-    except (OSError, ValueError) as error:
-        raise KnownError("repos.REPOSITORY_GONE", folder=folder, cause=f"{error}.") from error
-    return own.resolve(), common.resolve()
-
-
-async def git_folder(folder: Path) -> Path:
-    """Where this checkout's index and HEAD are."""
-    return (await asyncio.to_thread(_git_folders, folder))[0]
-
-
-async def common_folder(folder: Path) -> Path:
-    """Where the objects and refs that all its worktrees share are."""
-    return (await asyncio.to_thread(_git_folders, folder))[1]
-
-
-async def markers_left(folder: Path, *names: str) -> list[str]:
-    """Of what git leaves during a merge, a cherry-pick or the like. The reftable format keeps some as refs."""
-
-    def look() -> tuple[set[str], bool]:
-        git_dir = _git_folders(folder)[0]
-        return {name for name in names if (git_dir / name).exists()}, (git_dir / "reftable").is_dir()
-
-    async def is_ref(name: str) -> bool:
-        return name.isupper() and (await git(folder, "show-ref", "--exists", name, ok=None)).ok
-
-    files, in_tables = await asyncio.to_thread(look)
-    return [name for name in names if name in files or (in_tables and await is_ref(name))]
-
-
-async def set_ref(folder: Path, ref: str, commit: str) -> None:
-    await git(folder, "update-ref", "--create-reflog", "-m", "quarterdeck", ref, commit)
-
-
-def fresh_ref(kind: str) -> str:
-    return f"refs/quarterdeck/{kind}/{time.time_ns()}"
-
-
-async def commit_tree(
-    folder: Path,
-    tree: str,
-    parents: Iterable[str],
-    message: str,
-    *,
-    env: Mapping[str, str] | None = None,
-    sign: bool = False,
-) -> str:
-    """A commit by the person, or by Quarterdeck where git knows no name. No ref moves."""
-    arguments = ["commit-tree", tree, *(part for parent in dict.fromkeys(parents) for part in ("-p", parent))]
-    text = _CONTROLS.sub("", message).rstrip().encode(errors="replace") + b"\n"
-    if sign:
-        with suppress(KnownError):  # a locked key must not hold up the work
-            return (await git(folder, *arguments, "-S", stdin=text, env=env, seconds=20)).text
-    output = await git(folder, *arguments, stdin=text, env=env, config=["user.useConfigOnly=true"], ok=None)
-    if output.ok:
-        return output.text
-    nobody = {
-        f"GIT_{role}_{part}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for part, value in (("NAME", "Quarterdeck"), ("EMAIL", "quarterdeck@localhost"))
-    }
-    return (await git(folder, *arguments, stdin=text, env=nobody | dict(env or {}))).text

@@ -8,7 +8,10 @@ from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.folders import delete_folder
-from quarterdeck.repos.git import commit_tree, current_branch, exclusively, git, resolve, without_password
+from quarterdeck.repos.git import git
+from quarterdeck.repos.locks import exclusively
+from quarterdeck.repos.refs import commit_tree, current_branch, resolve
+from quarterdeck.repos.wording import without_password
 from quarterdeck.system.requirements import OLDEST_GIT
 
 _SHORT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*/[\w.-]+")

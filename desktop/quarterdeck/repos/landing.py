@@ -6,7 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import changed_paths
-from quarterdeck.repos.git import branch_tip, common_folder, current_branch, git, markers_left, name_some
+from quarterdeck.repos.git import git
+from quarterdeck.repos.layout import common_folder, markers_left
+from quarterdeck.repos.refs import branch_tip, current_branch
+from quarterdeck.repos.wording import name_some
 
 
 async def _checkouts(repository: Path, branch: str) -> list[Path]:

@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 from quarterdeck.repos.by_products import is_cache, loose_files, recorded
-from quarterdeck.repos.git import git, git_folder, printable
+from quarterdeck.repos.git import git
 from quarterdeck.repos.included import digest, included_files
+from quarterdeck.repos.layout import git_folder
+from quarterdeck.repos.wording import printable
 from quarterdeck.repos.worktrees import submodules
 
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.repos.git import commit_tree, git, git_folder, is_ancestor, name_some, printable, tree_of
+from quarterdeck.repos.git import git
 from quarterdeck.repos.included import included_files
+from quarterdeck.repos.layout import git_folder
+from quarterdeck.repos.refs import commit_tree, is_ancestor, tree_of
+from quarterdeck.repos.wording import name_some, printable
 from quarterdeck.repos.worktrees import registration
 
 Method = Literal["merge", "squash", "rebase"]

@@ -4,8 +4,12 @@ import asyncio
 from pathlib import Path
 
 from quarterdeck.repos.folders import delete_folder
-from quarterdeck.repos.git import branch_tip, exclusively, fresh_ref, git, git_folder, printable, resolve
+from quarterdeck.repos.git import git
+from quarterdeck.repos.layout import git_folder
+from quarterdeck.repos.locks import exclusively
+from quarterdeck.repos.refs import branch_tip, fresh_ref, resolve
 from quarterdeck.repos.snapshots import snapshot
+from quarterdeck.repos.wording import printable
 from quarterdeck.repos.worktrees import create_worktree, fill_submodules, is_ready, remove_worktree, submodules
 
 _EXPECTED = "refs/worktree/quarterdeck/expected"  # refs/worktree/ is private to each worktree

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.repos.git import branch_tip, git
+from quarterdeck.repos.git import git
 from quarterdeck.repos.inspection import default_remote
+from quarterdeck.repos.refs import branch_tip
 
 _NETWORK_SECONDS = 10 * 60
 

@@ -12,21 +12,11 @@ from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.by_products import without_by_products
-from quarterdeck.repos.git import (
-    commit_tree,
-    current_branch,
-    fresh_ref,
-    git,
-    git_folder,
-    is_ancestor,
-    markers_left,
-    name_some,
-    nul_separated,
-    resolve,
-    set_ref,
-    tree_of,
-)
+from quarterdeck.repos.git import git, nul_separated
 from quarterdeck.repos.included import included_files
+from quarterdeck.repos.layout import git_folder, markers_left
+from quarterdeck.repos.refs import commit_tree, current_branch, fresh_ref, is_ancestor, resolve, set_ref, tree_of
+from quarterdeck.repos.wording import name_some
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 _MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD")

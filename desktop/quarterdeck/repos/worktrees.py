@@ -7,8 +7,11 @@ from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.folders import delete_folder
-from quarterdeck.repos.git import branch_tips, common_folder, exclusively, git, git_folder, resolve
+from quarterdeck.repos.git import git
 from quarterdeck.repos.included import copy_included
+from quarterdeck.repos.layout import common_folder, git_folder
+from quarterdeck.repos.locks import exclusively
+from quarterdeck.repos.refs import branch_tips, resolve
 
 # Git writes a lock's reason before anything else of a new worktree. We lift it last, so whatever still bears it
 # has never been worked in, and may be thrown away.

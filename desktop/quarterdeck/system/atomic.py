@@ -1,14 +1,27 @@
-"""Saves a small file so that a crash leaves either all of the old one or all of the new."""
+"""Saves a file so that a crash leaves either all of the old one or all of the new."""
 
 import os
 from pathlib import Path
 
 
-def save_private(path: Path, data: bytes) -> None:
-    """Only its owner can read it. One writer at a time."""
-    draft = path.with_name(f"{path.name}.new")
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(data)
-        file.flush()
+def write_atomically(path: Path, data: bytes, *, private: bool = False, draft_folder: Path | None = None) -> None:
+    """Blocks until the data is on disk. The folder of `path` must exist.
+
+    Only its owner can read a `private` file. The draft is written beside `path`, or in `draft_folder` where nobody
+    must see it there. That folder must be on the same file system.
+    """
+    draft = (draft_folder or path.parent) / f"draft-{os.urandom(6).hex()}.part"
+    mode = 0o600 if private else 0o666
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        move_into_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    """The last step of an atomic write, for a draft that other code has written and closed."""
+    with draft.open("r+b") as file:
         os.fsync(file.fileno())
     draft.replace(path)

@@ -2,7 +2,13 @@
 
 import re
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_SEQUENCES = (
+    r"\x1b\[[0-?]*[ -/]*[@-~]",  # colours and cursor moves
+    r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?",  # window titles and links
+    r"\x1b[(-/][0-~]",  # character sets, as `tput sgr0` prints
+)
+_CONTROLS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"  # all but tabs and line ends
+_ESCAPES = re.compile("|".join([*_SEQUENCES, _CONTROLS]))
 
 
 def without_escapes(text: str) -> str:

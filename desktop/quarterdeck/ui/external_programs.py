@@ -12,7 +12,7 @@ from PySide6.QtGui import QDesktopServices
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.platforms import start_detached
-from quarterdeck.text.textfiles import unquoted
+from quarterdeck.text.pasted import unquoted
 
 _SAFE_LINK = re.compile(r"(https?://[^\s/]|mailto:)", re.IGNORECASE)
 _EDITORS = ("code", "cursor", "zed", "codium", "subl", "idea", "pycharm", "kate")

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from quarterdeck.domain.base import Model
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.text.textfiles import read_text
+from quarterdeck.text.decoding import read_text
 
 TEXT_SIZES = range(12, 21)
 

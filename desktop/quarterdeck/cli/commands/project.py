@@ -8,7 +8,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import as_json, blocks, fields, phrase, said, styled, table
 from quarterdeck.cli.values import local_path, typed_text
 from quarterdeck.text.i18n import tr
-from quarterdeck.text.textfiles import unquoted
+from quarterdeck.text.pasted import unquoted
 
 _ADDRESS = re.compile(r"\w[\w+.-]*://|[\w.@-]{2,}:|\w[\w-]*/[\w.-]+$")  # a URL, `host:path` or `owner/repo`
 

@@ -4,7 +4,8 @@ import asyncio
 import heapq
 from pathlib import Path
 
-from quarterdeck.repos.git import git, printable
+from quarterdeck.repos.git import git
+from quarterdeck.repos.wording import printable
 
 _SHOWN = 30
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.repos.git import exclusively, fresh_ref
+from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.readonly import clear_half_made, refresh_checkout, remove_checkout, undo_changes
+from quarterdeck.repos.refs import fresh_ref
 from quarterdeck.store.tables.projects import ProjectRow
 
 

@@ -13,7 +13,7 @@ from quarterdeck.engine.coordinator.reports import remind, standing_orders, stat
 from quarterdeck.engine.coordinator.wakes import mark_delivered, next_wake
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turn_policy import Outcome, SessionSettings, TurnPolicy, Verdict
-from quarterdeck.repos.git import name_some
+from quarterdeck.repos.wording import name_some
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.tables.projects import ProjectRow

@@ -9,7 +9,7 @@ from quarterdeck.domain.projects import Repository
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.transaction import Tx
-from quarterdeck.text.textfiles import pasted_path, unquoted
+from quarterdeck.text.pasted import pasted_path, unquoted
 
 
 def find_project(tx: Tx, named: str) -> ProjectRow:

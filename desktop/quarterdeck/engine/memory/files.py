@@ -13,7 +13,9 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MEMORY_FILE_BYTES
 from quarterdeck.domain.memory import USUAL_FILES, MemoryFile, MemoryText
-from quarterdeck.text.textfiles import decode_text, unquoted
+from quarterdeck.system.atomic import write_atomically
+from quarterdeck.text.decoding import decode_text
+from quarterdeck.text.pasted import unquoted
 
 NO_FILE = ""  # the version of a file that does not exist
 
@@ -81,17 +83,13 @@ def read(folder: Path, path: str) -> MemoryText | None:
 
 def save(folder: Path, path: str, text: str | None) -> None:
     """Whole or not at all. `None` removes the file."""
-    file, draft = folder / path, folder / ".git" / "draft"
+    file = folder / path
     try:
         if text is None:
             file.unlink(missing_ok=True)
             return
-        with draft.open("wb") as stream:
-            stream.write(text.encode())
-            stream.flush()
-            os.fsync(stream.fileno())
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(file)
+        write_atomically(file, text.encode(), draft_folder=folder / ".git")  # a draft must never be committed
     except OSError as error:
         raise KnownError("memory.FILE_FAILED", path=path, cause=error.strerror) from error
 

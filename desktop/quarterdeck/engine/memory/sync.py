@@ -2,8 +2,9 @@
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.memory.repository import BRANCH, MemoryRepository, to_the_end
-from quarterdeck.repos.git import resolve, without_password
-from quarterdeck.text.textfiles import pasted_path, unquoted
+from quarterdeck.repos.refs import resolve
+from quarterdeck.repos.wording import without_password
+from quarterdeck.text.pasted import pasted_path, unquoted
 
 _FETCHED = f"refs/remotes/memory/{BRANCH}"
 _NETWORK_SECONDS = 60

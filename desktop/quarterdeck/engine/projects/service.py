@@ -24,7 +24,7 @@ from quarterdeck.store.entries import files_folder
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.transaction import Tx
-from quarterdeck.text.textfiles import pasted_path, unquoted
+from quarterdeck.text.pasted import pasted_path, unquoted
 
 _OWN_FOLDERS = ("worktrees", "projects", "memory")  # in the data folder
 

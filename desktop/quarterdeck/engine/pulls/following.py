@@ -16,7 +16,8 @@ from quarterdeck.engine.tasks.context import TaskContext, case_of
 from quarterdeck.engine.tasks.service import Tasks
 from quarterdeck.repos.forge import Forge, Pull, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
-from quarterdeck.repos.git import exclusively, is_ancestor, resolve
+from quarterdeck.repos.locks import exclusively
+from quarterdeck.repos.refs import is_ancestor, resolve
 from quarterdeck.store.tables.pulls import PullRow
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx

@@ -14,7 +14,7 @@ from quarterdeck.engine.pulls.following import Following, change_details, is_ope
 from quarterdeck.engine.tasks.context import TaskContext, case_of
 from quarterdeck.engine.tasks.merging import require_person
 from quarterdeck.engine.tasks.service import Tasks
-from quarterdeck.repos.git import resolve
+from quarterdeck.repos.refs import resolve
 from quarterdeck.repos.remotes import push_branch
 from quarterdeck.store.transaction import Tx
 

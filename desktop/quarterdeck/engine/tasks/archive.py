@@ -9,9 +9,11 @@ from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.engine.tasks.previews import Previews
 from quarterdeck.engine.tasks.workshop import Workshop
-from quarterdeck.repos.git import git, name_some, resolve, set_ref, tree_of
+from quarterdeck.repos.git import git
 from quarterdeck.repos.leftovers import at_risk
+from quarterdeck.repos.refs import resolve, set_ref, tree_of
 from quarterdeck.repos.snapshots import snapshot, working_tree
+from quarterdeck.repos.wording import name_some
 from quarterdeck.repos.worktrees import is_ready, remove_worktree
 from quarterdeck.store.transaction import Tx
 

@@ -17,9 +17,10 @@ from quarterdeck.engine.tasks.reports import report
 from quarterdeck.engine.tasks.send_back import send_back
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.diffs import changed_paths, changes_between, touched_paths
-from quarterdeck.repos.git import name_some, printable, tree_of
 from quarterdeck.repos.merges import fork_point, trial_merge
+from quarterdeck.repos.refs import tree_of
 from quarterdeck.repos.snapshots import working_tree
+from quarterdeck.repos.wording import name_some, printable
 from quarterdeck.repos.worktrees import submodules
 from quarterdeck.store.transaction import Tx
 

@@ -28,9 +28,10 @@ from quarterdeck.engine.tasks.reports import report
 from quarterdeck.engine.tasks.send_back import send_back
 from quarterdeck.engine.tasks.staleness import mark_stale
 from quarterdeck.engine.tasks.workshop import Workshop
-from quarterdeck.repos.git import exclusively, is_ancestor, resolve, tree_of
 from quarterdeck.repos.landing import land, require_clear_way
+from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.merges import commits_included_files, prepare_merge
+from quarterdeck.repos.refs import is_ancestor, resolve, tree_of
 from quarterdeck.repos.worktrees import create_worktree, remove_worktree
 from quarterdeck.store.transaction import Tx
 

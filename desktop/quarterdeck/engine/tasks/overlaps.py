@@ -14,7 +14,7 @@ from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.results import add_result
 from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, cases_numbered
 from quarterdeck.repos.diffs import touched_paths
-from quarterdeck.repos.git import name_some, printable
+from quarterdeck.repos.wording import name_some, printable
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.tasks import OPEN

@@ -10,7 +10,7 @@ from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.results import add_result
 from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.tasks.context import TaskContext
-from quarterdeck.repos.git import name_some
+from quarterdeck.repos.wording import name_some
 from quarterdeck.store.cards import views
 from quarterdeck.store.tables.conversations import CardRow
 from quarterdeck.store.tables.tasks import TaskRow

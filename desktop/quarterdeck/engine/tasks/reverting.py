@@ -10,9 +10,10 @@ from quarterdeck.engine.core.budget import person_acted
 from quarterdeck.engine.tasks.context import TaskContext, find_case
 from quarterdeck.engine.tasks.merging import landing_lock, require_person
 from quarterdeck.engine.tasks.workshop import Workshop
-from quarterdeck.repos.git import commit_tree, exclusively, resolve, set_ref
 from quarterdeck.repos.landing import land
+from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.merges import prepare_revert
+from quarterdeck.repos.refs import commit_tree, resolve, set_ref
 from quarterdeck.store.store import Store
 from quarterdeck.store.transaction import Tx
 

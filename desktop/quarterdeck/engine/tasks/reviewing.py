@@ -16,9 +16,10 @@ from quarterdeck.engine.tasks.context import TaskContext, case_of
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.diffs import changes_between, commit_subjects, read_diff
-from quarterdeck.repos.git import printable, resolve
 from quarterdeck.repos.merges import apply_change, fork_point
+from quarterdeck.repos.refs import resolve
 from quarterdeck.repos.snapshots import merge_in_progress, working_tree
+from quarterdeck.repos.wording import printable
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
 

@@ -20,8 +20,9 @@ from quarterdeck.engine.tasks.reviewing import Reviewing
 from quarterdeck.engine.tasks.turn_policy import WorkerPolicy
 from quarterdeck.engine.tasks.workshop import Workshop
 from quarterdeck.repos.by_products import note_by_products
-from quarterdeck.repos.git import branch_tip, exclusively, is_ancestor, resolve
 from quarterdeck.repos.landing import land
+from quarterdeck.repos.locks import exclusively
+from quarterdeck.repos.refs import branch_tip, is_ancestor, resolve
 from quarterdeck.repos.remotes import fetch_branch
 from quarterdeck.repos.worktrees import is_ready, remove_worktree
 from quarterdeck.store.tables.projects import ProjectRow

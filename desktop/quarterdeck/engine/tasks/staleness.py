@@ -5,7 +5,7 @@ from contextlib import suppress
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.core.lookup import find_project
 from quarterdeck.engine.tasks.context import case_of, cases_in
-from quarterdeck.repos.git import branch_tips
+from quarterdeck.repos.refs import branch_tips
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx

@@ -17,10 +17,13 @@ from quarterdeck.engine.tasks.ports import claim_ports, command_environment
 from quarterdeck.repos.by_products import expect_by_products, note_by_products
 from quarterdeck.repos.commands import Outcome, read_log, run_command, useful_part
 from quarterdeck.repos.diffs import touched_paths
-from quarterdeck.repos.git import branch_tip, exclusively, git, name_some
+from quarterdeck.repos.git import git
 from quarterdeck.repos.inspection import branch_exists
+from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.merges import begin_merge, combine
+from quarterdeck.repos.refs import branch_tip
 from quarterdeck.repos.snapshots import commit_work, working_tree
+from quarterdeck.repos.wording import name_some
 from quarterdeck.repos.worktrees import create_worktree, is_ready, unused_branch
 from quarterdeck.store.entries import files_folder
 from quarterdeck.store.transaction import Tx

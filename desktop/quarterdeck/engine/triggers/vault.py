@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import TriggerSecrets
-from quarterdeck.system.atomic import save_private
+from quarterdeck.system.atomic import write_atomically
 
 T = TypeVar("T")
 Place = Literal["keyring", "file"]
@@ -51,7 +51,7 @@ class Vault:
 
     def _put_in_file(self, trigger: str, text: str) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        save_private(self._file(trigger), text.encode())
+        write_atomically(self._file(trigger), text.encode(), private=True)
 
 
 async def _ask_keyring(call: Callable[[], T]) -> T | None:

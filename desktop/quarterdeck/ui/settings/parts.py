@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ListChanged
-from quarterdeck.text.textfiles import unquoted
+from quarterdeck.text.pasted import unquoted
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import STRETCH, Group, Label, ScrollPage, Text, column, row, spawn
 

@@ -8,7 +8,7 @@ from quarterdeck.api.wire import new_request_id
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Progress
 from quarterdeck.domain.projects import Permissions
-from quarterdeck.text.textfiles import pasted_path, unquoted
+from quarterdeck.text.pasted import pasted_path, unquoted
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import (

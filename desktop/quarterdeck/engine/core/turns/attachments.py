@@ -1,7 +1,6 @@
 """Files sent with a message. They are kept by the hash of their bytes, so forks and retries share them."""
 
 import hashlib
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,8 @@ from quarterdeck.domain import limits
 from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.text.textfiles import decode_text
+from quarterdeck.system.atomic import write_atomically
+from quarterdeck.text.decoding import decode_text
 
 
 def accepted(files: Sequence[PromptFile], agent: Agent) -> list[PromptFile]:
@@ -49,12 +49,7 @@ def keep(home: Path, file: PromptFile) -> Attachment:
     path = attachment_path(home, digest)
     path.parent.mkdir(exist_ok=True)
     if not path.exists():
-        draft = path.with_suffix(f".{os.urandom(4).hex()}.part")
-        with draft.open("wb") as stream:
-            stream.write(file.data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
+        write_atomically(path, file.data)
     return Attachment(id=digest, name=file.name, media_type=file.media_type, size=len(file.data))
 
 

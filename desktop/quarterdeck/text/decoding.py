@@ -14,7 +14,6 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE_BYTES = 1 << 16
-_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’"}
 
 
 def _encodings(data: bytes) -> tuple[str, ...]:
@@ -54,17 +53,3 @@ def decode_text(data: bytes, name: str) -> str:
 
 def read_text(path: Path) -> str:
     return decode_text(path.read_bytes(), str(path))
-
-
-def unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and _QUOTES.get(text[0]) == text[-1] else text
-
-
-def pasted_path(text: str) -> Path:
-    """A path that may come with quotes, `~`, surrounding space or a trailing slash."""
-    path = Path(unquoted(text))
-    try:
-        return path.expanduser()
-    except RuntimeError:  # `~name` of nobody is an ordinary file name
-        return path
