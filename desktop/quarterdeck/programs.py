@@ -27,9 +27,14 @@ def open_project(cli: Cli, project: str | None) -> None:
 
 @command("demo [--headless]", "cli.demo", local=True)
 def demo(cli: Cli, headless: bool) -> None:
-    from quarterdeck.demo.main import main
+    if headless or cli.as_json or not has_display():
+        from quarterdeck.demo.main import main as play_in_terminal
 
-    cli.status = main(headless or not has_display(), cli.as_json)
+        cli.status = play_in_terminal(cli.as_json)
+    else:
+        from quarterdeck.ui.app import main as open_window
+
+        cli.status = open_window(demo=True)
 
 
 @command("engine run [--detached]", "cli_engine.run", local=True)

@@ -64,7 +64,7 @@ class Observer(QObject):
 
     def _await_usable(self):
         """Usable: online, with the project's board, the composer and the end of its conversation painted."""
-        if self._workspace.place.page == "project" and not self._watching:
+        if self._workspace.location.page == "project" and not self._watching:
             self._watching = True
             _after_paint(
                 self._chat.transcript.viewport(),
@@ -81,11 +81,11 @@ class Observer(QObject):
 
     def open(self, project, conversation):
         """The milliseconds until its last entry has been painted."""
-        from quarterdeck.ui.shell.workspace import Place
+        from quarterdeck.ui.shell.workspace import Location
 
         began = time.monotonic()
         _after_paint(self._chat.transcript.viewport(), self._shows_end, lambda at: _answer((at - began) * 1000))
-        self._workspace.go(Place("project", self._workspace.local, project, conversation))
+        self._workspace.go(Location("project", self._workspace.local, project, conversation))
 
     def shown_characters(self):
         _answer(len(self._chat.transcript.last_entry().text))

@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 from quarterdeck.api.methods.engine import StopEngine
+from quarterdeck.ui.frame.window import apply_preferences
 from quarterdeck.ui.loop import EventLoop
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.shell.window import apply_preferences
 from tests.screens.tour import settle, tour
 from tests.support.window import application, main_window, until
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from quarterdeck.api.methods.agents import AddAgent
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.new_task import NewTaskDialog
+from quarterdeck.ui.frame.project_tabs import TABS
 from quarterdeck.ui.memory.page import MemoryPage
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.settings.page import SECTIONS
@@ -17,8 +18,7 @@ from quarterdeck.ui.shell.add_project import AddProjectDialog
 from quarterdeck.ui.shell.agent_list import AgentList
 from quarterdeck.ui.shell.archived_and_imported import ArchiveDialog, ImportDialog
 from quarterdeck.ui.shell.palette import Palette
-from quarterdeck.ui.shell.project_tabs import TABS
-from quarterdeck.ui.shell.workspace import Place
+from quarterdeck.ui.shell.workspace import Location
 from quarterdeck.ui.widgets import Button, Dialog, Select, TextEdit, current_toast
 from tests.screens import scene
 from tests.support.scripted_agent import ScriptedAgent
@@ -138,7 +138,7 @@ async def tour(window, folder):
     yield await shown("text-menu", menu := QApplication.activePopupWidget())
     menu.close()
     adding.reject()
-    workspace.go(Place("inbox"))
+    workspace.go(Location("inbox"))
     yield await shown("inbox-empty")
     project = await scene.add_project(link, folder, "storefront")
     workspace.open_project(link, project.id)
@@ -146,7 +146,7 @@ async def tour(window, folder):
     agent = await scene.add_agents(link, folder)
     await until(lambda: window.workbench.start.agent.count())
     yield await shown("start")
-    workspace.go(Place("developer", link, tab="traffic"))
+    workspace.go(Location("developer", link, tab="traffic"))
     await scene.crowd(link, folder, agent, project)
     window.page.rows.select_first()
     yield await shown("inspector")
@@ -167,9 +167,9 @@ async def tour(window, folder):
     window.sidebar.switch.choose("projects")
     workspace.open_conversation(link, scene.task(link, "整理颜色 tokens"))
     yield await shown("failed-task")
-    workspace.go(Place("inbox"))
+    workspace.go(Location("inbox"))
     yield await shown("inbox")
-    workspace.go(Place("search", tab="coupon"))
+    workspace.go(Location("search", tab="coupon"))
     await until(lambda: window.page.hits.rows)
     yield await shown("search")
     for tab in ("new", *TABS):

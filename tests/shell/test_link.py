@@ -88,7 +88,7 @@ async def test_a_removed_machine_takes_its_pages_with_it(shop, remote):
     shop.workspace.open_project(link, shop.project.id)
     shop.workspace.remove_link(link)
     await link.close()
-    assert shop.workspace.place.link is shop.link
+    assert shop.workspace.location.link is shop.link
     assert [row.title for row in shop.window.sidebar.rows.rows] == ["shop", "Add a project"]
 
 

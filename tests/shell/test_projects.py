@@ -8,7 +8,7 @@ from quarterdeck.api.methods.coordinators import Say
 from quarterdeck.api.methods.projects import SetProject
 from quarterdeck.ui.chat.request_card import RequestCard
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.shell.workspace import Place
+from quarterdeck.ui.shell.workspace import Location
 from quarterdeck.ui.widgets import Dialog, LineEdit, Tabs, current_toast
 from tests.support.repositories import make_repository, run_git
 from tests.support.scripted_agent import ScriptedAgent
@@ -39,7 +39,7 @@ async def test_a_git_url_is_cloned(desk):
     dialog.source.setText(origin.as_uri())
     await click(dialog, "Add")
     [project] = await until(lambda: desk.link.projects.values())
-    await until(lambda: desk.workspace.place.project == project.id)
+    await until(lambda: desk.workspace.location.project == project.id)
     assert run_git(project.path, "remote", "get-url", "origin") == origin.as_uri()
 
 
@@ -85,7 +85,7 @@ async def test_a_new_conversation_is_marked_manual_and_follows_mine_and_all(shop
     press("Return")
     [card] = await until(lambda: [card for card in shop.lane("In progress") if card.title == "<b>Look</b> around"])
     assert "Created manually" in card.spoken()
-    await until(lambda: shop.workspace.place.conversation == card.key)
+    await until(lambda: shop.workspace.location.conversation == card.key)
     assert sidebar.rows.rows[0].counts == (("working", 1),)
 
     await shop.link.call(Assign(conversation=card.key, assignee="somebody-else"))
@@ -160,7 +160,7 @@ async def test_a_search_hit_opens_its_conversation_at_that_entry(shop):
     shop.window.page.field.setText("登录")
     await until(lambda: shop.window.page.hits.rows)
     press("Return")
-    await until(lambda: shop.workspace.place.conversation == chat.id)
+    await until(lambda: shop.workspace.location.conversation == chat.id)
     await until(lambda: "登录问题" in shop.bench.chat.transcript.visible_text())
 
 
@@ -180,7 +180,7 @@ async def test_developer_mode_adds_its_entries_and_shows_traffic(shop):
     await until(lambda: shop.agent.prompts())
     assert "systemPrompt" in shop.agent.requests("session/new")[0]
 
-    shop.workspace.go(Place("developer", shop.link, tab="traffic"))
+    shop.workspace.go(Location("developer", shop.link, tab="traffic"))
     page.filter.setText("session/new")
     await until(lambda: len(page.rows.rows) == 1)
     page.rows.select_first()
@@ -197,7 +197,7 @@ async def test_a_session_of_the_agents_own_is_imported(shop):
     await choose("Import a session")
     rows = find(shop.window, Dialog).rows
     await click_row(rows, (await until(lambda: rows.rows))[0].title)
-    await until(lambda: shop.workspace.place.conversation)
+    await until(lambda: shop.workspace.location.conversation)
     await until(lambda: "kumquat" in shop.bench.chat.transcript.visible_text())
 
 

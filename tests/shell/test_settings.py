@@ -54,9 +54,9 @@ async def test_the_palette_and_the_switcher_run_what_is_typed(shop):
     press("Ctrl+P")
     type_text("sit")
     press("Return")
-    assert shop.workspace.place.project == site.id
+    assert shop.workspace.location.project == site.id
     press("Ctrl+[")
-    assert shop.workspace.place.project == shop.project.id
+    assert shop.workspace.location.project == shop.project.id
     preferences().set(language="zh_CN")
     press("Ctrl+K")
     type_text("switch theme")
@@ -122,7 +122,7 @@ async def test_the_next_window_opens_where_this_one_was(shop, home):
     shop.window.toggle_sidebar()
     shop.window.close()
     async with main_window(home, size=None) as window:
-        await until(lambda: window.workspace.place.conversation == chat.id)
+        await until(lambda: window.workspace.location.conversation == chat.id)
         assert window.height() == 520 and window.sidebar.isHidden()
 
 
@@ -150,7 +150,7 @@ async def test_a_burst_is_one_notification_and_the_return_has_a_summary(shop, tm
     assert {row.title for row in shop.window.page.cards.rows} == {"Unread", "One", "Two"}
     await click(shop.window, "Show")
     await click_row(find(find(shop.window, Dialog), RowList), "Two")
-    assert shop.link.conversations[shop.workspace.place.conversation].title == "Two"
+    assert shop.link.conversations[shop.workspace.location.conversation].title == "Two"
 
 
 async def test_diagnostics_are_exported(desk):

@@ -59,7 +59,7 @@ async def test_a_conversation_is_renamed_from_the_sidebar_and_forked_into_a_work
     press("Return", field)
     await open_menu(sidebar.rows, "New name")
     await choose("Fork into a new worktree")
-    fork = await until(lambda: shop.link.conversations.get(shop.workspace.place.conversation))
+    fork = await until(lambda: shop.link.conversations.get(shop.workspace.location.conversation))
     assert fork.forked_from == chat.id and fork.folder != chat.folder
 
 

@@ -40,7 +40,7 @@ class Desk:
 
     async def add_project(self, name="shop", files=None):
         project = await self.link.call(AddProject(source=str(make_repository(self.folder / name, files))))
-        await until(lambda: project.id in self.link.projects and self.workspace.place.page != "home")
+        await until(lambda: project.id in self.link.projects and self.workspace.location.page != "home")
         return project
 
     async def chat(self, text, project="shop", *, wait=True):

@@ -18,10 +18,10 @@ from PySide6.QtGui import QInputMethodEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu
 
+from quarterdeck.ui.frame.window import MainWindow
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.loop import EventLoop
 from quarterdeck.ui.preferences import Values, preferences
-from quarterdeck.ui.shell.window import MainWindow
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import switch_language
 

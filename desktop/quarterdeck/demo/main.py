@@ -1,4 +1,4 @@
-"""`quarterdeck demo`."""
+"""`quarterdeck demo` in a terminal."""
 
 import asyncio
 import json
@@ -15,11 +15,7 @@ from quarterdeck.text.i18n import tr
 _INTERRUPTED = 130
 
 
-def main(headless: bool, as_json: bool) -> int:
-    if not (headless or as_json):
-        from quarterdeck.ui.app import main as open_window
-
-        return open_window(demo=True)
+def main(as_json: bool) -> int:
     screen = Screen(None if as_json else sys.stdout)
     if not has_display():
         screen.note(tr("demo.no_display"))

@@ -20,13 +20,13 @@ from shiboken6 import isValid
 from quarterdeck import __version__
 from quarterdeck.api.client import Client
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.ui.frame.window import MainWindow, apply_preferences
 from quarterdeck.ui.instance import Instance
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.loop import EventLoop
 from quarterdeck.ui.machines.links import MachineLinks
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.branding import app_icon
-from quarterdeck.ui.shell.window import MainWindow, apply_preferences
 from quarterdeck.ui.widgets import current_toast
 
 _log = logging.getLogger(__name__)

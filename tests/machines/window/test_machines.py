@@ -46,7 +46,7 @@ async def test_a_link_cut_in_the_middle_of_a_task_ends_with_the_engines_transcri
         machines = MachineLinks.of(window.workspace)
         await click_row(window.sidebar.rows, "shop")
         await click_row((await until(lambda: window.workbench)).board.cards, "Add a cart")
-        link = window.workspace.place.link
+        link = window.workspace.location.link
         assert link.machine == "far"
         await until(lambda: ("agent", "Before the cut. ") in shown(window))
 

@@ -7,6 +7,7 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.tasks import Task
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.widgets import Mark, Row, clock_time, relative_time
 
 _MARKS: dict[str, Mark] = {
@@ -49,10 +50,6 @@ class Card(Row):
 def mark_of(link: EngineLink, conversation: Conversation) -> Mark:
     """Nothing is said to be working while its engine is out of reach."""
     return "idle" if conversation.mark == "working" and not link.online else _MARKS[conversation.mark]
-
-
-def title_of(conversation: Conversation) -> str:
-    return conversation.title or tr("board.coordinator" if conversation.coordinator else "board.untitled")
 
 
 def card_of(link: EngineLink, conversation: Conversation) -> Card:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from quarterdeck.ui.chat.blocks import Block
+from quarterdeck.ui.chat.blocks import Block
 
 PADDING = 16
 _WEIGHED_ROWS = 200  # beyond this many, the scrollbar counts every row the same
@@ -20,7 +19,7 @@ class Spot(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Placed:
     spot: Spot
-    block: "Block"
+    block: Block
     top: int
 
     @property
@@ -30,8 +29,8 @@ class Placed:
 
 class Source(Protocol):
     def span(self) -> range: ...
-    def blocks(self, row: int) -> Sequence["Block"]: ...
-    def measure(self, block: "Block") -> int: ...
+    def blocks(self, row: int) -> Sequence[Block]: ...
+    def measure(self, block: Block) -> int: ...
     def rough_height(self, row: int) -> int: ...
 
 

@@ -9,9 +9,9 @@ from quarterdeck.system.platforms import data_folder
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import TEXT_SIZES, preferences
 from quarterdeck.ui.settings.parts import heading, subheading
-from quarterdeck.ui.shell.commands import shown_keys
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import Group, Label, LineEdit, ScrollPage, Select, SettingRow, Switch, Text, Tr
+from quarterdeck.ui.widgets.keys import shown_keys
 
 
 class GeneralSection(ScrollPage):

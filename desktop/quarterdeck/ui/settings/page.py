@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.machines.section import MachinesSection
 from quarterdeck.ui.settings.agents import AgentsSection
 from quarterdeck.ui.settings.general import GeneralSection
+from quarterdeck.ui.settings.machines import MachinesSection
 from quarterdeck.ui.settings.roles import roles_section
 from quarterdeck.ui.settings.user_mcp_servers import tool_servers_section
 from quarterdeck.ui.shell.pages import Page
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import (
     STRETCH,
     Hairline,
@@ -54,8 +54,8 @@ class SettingsPage(Page):
         self.setLayout(column(header, body, spacing=0))
         self.setFocusProxy(self.sections)
 
-    def show_place(self, place: Place) -> None:
-        name = place.tab or "general"
+    def show_location(self, location: Location) -> None:
+        name = location.tab or "general"
         if name not in self._built:
             self._built[name] = SECTIONS[name][2](self.workspace, self._link)
         self._stack.show_widget(self._built[name])
@@ -80,8 +80,8 @@ class SettingsPage(Page):
         if chosen.value:
             self.workspace.open_project(self._link, chosen.value, "settings")
         else:
-            self.workspace.go(Place("settings", self._link, tab=chosen.key))
+            self.workspace.go(Location("settings", self._link, tab=chosen.key))
 
     def _on_machine(self, machine: str) -> None:
         link = next(link for link in self.workspace.links if (link.machine or "") == machine)
-        self.workspace.go(Place("settings", link, tab=self.workspace.place.tab))
+        self.workspace.go(Location("settings", link, tab=self.workspace.location.tab))

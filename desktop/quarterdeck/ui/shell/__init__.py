@@ -1,1 +1,1 @@
-"""The frame of the window: sidebar, pages, palette and keys."""
+"""What every page shares: the workspace, the base of a page, and the menus and dialogs that several of them open."""

@@ -21,7 +21,7 @@ from quarterdeck.text.i18n import tr
 from quarterdeck.ui import removal
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import Menu, Tr, ask_text, confirm, spawn, toast
 
 if TYPE_CHECKING:
@@ -56,9 +56,9 @@ def add_project(owner: QWidget, workspace: Workspace) -> None:
 
 
 def new_conversation(owner: QWidget, workspace: Workspace) -> None:
-    place = workspace.place
-    if place.link and place.project:
-        workspace.open_project(place.link, place.project, "new")
+    location = workspace.location
+    if location.link and location.project:
+        workspace.open_project(location.link, location.project, "new")
     elif projects := workspace.projects():
         workspace.open_project(projects[0][0], projects[0][1].id, "new")
     else:
@@ -121,8 +121,10 @@ def add_developer_entries(
     from quarterdeck.ui.shell.developer import show_system_prompt
 
     menu.addSeparator()
-    menu.add(Tr("developer.inspector"), lambda: workspace.go(Place("developer", link, tab="traffic")), icon="bug")
-    menu.add(Tr("developer.events"), lambda: workspace.go(Place("developer", link, tab="events")), icon="list-checks")
+    menu.add(Tr("developer.inspector"), lambda: workspace.go(Location("developer", link, tab="traffic")), icon="bug")
+    menu.add(
+        Tr("developer.events"), lambda: workspace.go(Location("developer", link, tab="events")), icon="list-checks"
+    )
     if conversation is None or conversation.coordinator:
         menu.add(Tr("developer.show_prompt"), lambda: spawn(owner, show_system_prompt(owner, link)), icon="file-text")
     if conversation:

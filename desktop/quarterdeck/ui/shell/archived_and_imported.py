@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.conversations import ListConversations
 from quarterdeck.api.methods.library import AgentSession, ImportSession, ListAgentSessions
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.board.cards import title_of
 from quarterdeck.ui.chat.actions import archiving
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.palette import ListField
+from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import (
     Button,

@@ -15,7 +15,7 @@ from quarterdeck.domain.events import Traffic
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.pages import Page
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import (
     STRETCH,
     Button,
@@ -88,8 +88,8 @@ class DeveloperPage(Page):
         link.logged.connect(self._soon)
         preferences().changed.connect(self._follow_setting)
 
-    def show_place(self, place: Place) -> None:
-        self.tabs.choose(place.tab)
+    def show_location(self, location: Location) -> None:
+        self.tabs.choose(location.tab)
         if not self._watching:
             self._watching = True
             spawn(self, self._link.watch("traffic"))

@@ -1,9 +1,8 @@
-"""What a page is. Each is built, and its code imported, on the first visit."""
+"""The base classes of pages, and of other views that follow the workspace."""
 
 from PySide6.QtGui import QShowEvent
 
-from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.shell.workspace import PageName, Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import Surface
 
 
@@ -27,7 +26,9 @@ class LiveView(Surface):
 
 
 class Page(LiveView):
-    def show_place(self, place: Place) -> None:
+    """What fills the window beside the sidebar."""
+
+    def show_location(self, location: Location) -> None:
         """Called each time the person comes here."""
 
     def take_focus(self) -> None:
@@ -35,31 +36,3 @@ class Page(LiveView):
 
     async def finish(self) -> None:
         """Saves what must outlive the window."""
-
-
-def build_page(name: PageName, workspace: Workspace, link: EngineLink) -> Page:
-    match name:
-        case "home":
-            from quarterdeck.ui.shell.home import HomePage
-
-            return HomePage(workspace, link)
-        case "project":
-            from quarterdeck.ui.shell.project_page import ProjectPage
-
-            return ProjectPage(workspace, link)
-        case "inbox":
-            from quarterdeck.ui.shell.inbox import InboxPage
-
-            return InboxPage(workspace)
-        case "search":
-            from quarterdeck.ui.shell.search import SearchPage
-
-            return SearchPage(workspace)
-        case "settings":
-            from quarterdeck.ui.settings.page import SettingsPage
-
-            return SettingsPage(workspace, link)
-        case "developer":
-            from quarterdeck.ui.shell.developer import DeveloperPage
-
-            return DeveloperPage(workspace, link)

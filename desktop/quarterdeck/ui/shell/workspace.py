@@ -1,4 +1,4 @@
-"""What the window's parts share: the engines that it shows, and the place where the person is."""
+"""What the window's parts share: the engines that it shows, and where the person is."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -17,7 +17,9 @@ _HISTORY = 100
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
+    """Where the person is in the window: a page, and what it shows."""
+
     page: PageName = "home"
     link: EngineLink | None = None
     project: str = ""
@@ -37,10 +39,10 @@ class Workspace(QObject):
         super().__init__()
         self.local = local
         self.demo: EngineLink | None = None
-        self.place = Place()
+        self.location = Location()
         self._links: list[EngineLink] = []
-        self._behind: list[Place] = []
-        self._ahead: list[Place] = []
+        self._behind: list[Location] = []
+        self._ahead: list[Location] = []
         preferences().changed.connect(self.changed)
         language_changed().connect(self.changed)
         self.add_link(local)
@@ -64,8 +66,8 @@ class Workspace(QObject):
         self.demo = None if link is self.demo else self.demo
         link.changed.disconnect(self.changed)
         link.state_changed.disconnect(self.changed)
-        if self.place.link is link:
-            self.go(Place())
+        if self.location.link is link:
+            self.go(Location())
         self._behind.clear()
         self._ahead.clear()
         self.link_removed.emit(link)
@@ -74,7 +76,7 @@ class Workspace(QObject):
     def enter_demo(self, link: EngineLink) -> None:
         self.demo = link
         self.add_link(link)
-        self.go(Place())
+        self.go(Location())
         self._behind.clear()
 
     async def close(self) -> None:
@@ -108,32 +110,32 @@ class Workspace(QObject):
             if each.lane == "unread" and (each.on_board or each.leads) and self.assignee(link) in (None, each.assignee)
         ]
 
-    def go(self, place: Place, *, remember: bool = True) -> None:
-        if remember and place != self.place:
-            self._behind = [*self._behind[-_HISTORY:], replace(self.place, position=None)]
+    def go(self, location: Location, *, remember: bool = True) -> None:
+        if remember and location != self.location:
+            self._behind = [*self._behind[-_HISTORY:], replace(self.location, position=None)]
             self._ahead.clear()
-        self.place = place
+        self.location = location
         self.moved.emit()
 
     def go_back(self) -> None:
         if self._behind:
-            self._ahead.append(self.place)
+            self._ahead.append(self.location)
             self.go(self._behind.pop(), remember=False)
 
     def go_forward(self) -> None:
         if self._ahead:
-            self._behind.append(self.place)
+            self._behind.append(self.location)
             self.go(self._ahead.pop(), remember=False)
 
     def open_project(self, link: EngineLink, project: str, tab: str = "") -> None:
-        self.go(Place("project", link, project, tab=tab))
+        self.go(Location("project", link, project, tab=tab))
 
     def open_conversation(self, link: EngineLink, conversation: Conversation, position: int | None = None) -> None:
         id = "" if conversation.leads else conversation.id
-        self.go(Place("project", link, conversation.project, id, position=position))
+        self.go(Location("project", link, conversation.project, id, position=position))
 
     async def open_by_id(self, link: EngineLink, conversation: str, position: int | None = None) -> None:
         self.open_conversation(link, await link.conversation(conversation), position)
 
     def open_settings(self, section: str = "") -> None:
-        self.go(Place("settings", self.place.link or self.links[0], tab=section))
+        self.go(Location("settings", self.location.link or self.links[0], tab=section))

@@ -9,23 +9,24 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.ui.frame import commands
+from quarterdeck.ui.frame.away import AwayBanner
+from quarterdeck.ui.frame.demo import Demo
+from quarterdeck.ui.frame.first_page import FirstPageChooser
+from quarterdeck.ui.frame.notifier import Notifier
+from quarterdeck.ui.frame.page_factory import build_page
+from quarterdeck.ui.frame.sidebar import Sidebar
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.removal import finish_removals
-from quarterdeck.ui.shell import commands
-from quarterdeck.ui.shell.away import AwayBanner
-from quarterdeck.ui.shell.demo import Demo
-from quarterdeck.ui.shell.first_page import Arrival
-from quarterdeck.ui.shell.notifier import Notifier
-from quarterdeck.ui.shell.pages import Page, build_page
+from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.palette import Palette
-from quarterdeck.ui.shell.sidebar import Sidebar
-from quarterdeck.ui.shell.workspace import PageName, Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, PageName, Workspace
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme
 from quarterdeck.ui.widgets import Banner, Row, Splitter, Stack, Surface, Tr, column, switch_language, toast
 
 if TYPE_CHECKING:
-    from quarterdeck.ui.shell.workbench import Workbench
+    from quarterdeck.ui.frame.workbench import Workbench
 
 _SIDEBAR_WIDTH = 248
 _SAVE_SECONDS = 3
@@ -38,6 +39,8 @@ def apply_preferences() -> None:
 
 
 class MainWindow(QMainWindow):
+    """Shows the page for the workspace's location, and owns the keys, the palette and the notifications."""
+
     closed = Signal()  # for good, not to the tray
 
     def __init__(self, link: EngineLink) -> None:
@@ -65,17 +68,29 @@ class MainWindow(QMainWindow):
         self.notifier = Notifier(self, workspace)
         self.notifier.summoned.connect(self.come_forward)
         self.notifier.quit_requested.connect(self.quit)
-        self._commands = commands.keyed_commands(self)
+        self._controls = commands.WindowControls(
+            open_switcher=self.open_switcher,
+            open_palette=self.open_palette,
+            open_shortcuts=self.open_shortcuts,
+            focus_sidebar=self.focus_sidebar,
+            focus_page=self.focus_page,
+            focus_side=self.focus_side,
+            toggle_sidebar=self.toggle_sidebar,
+            toggle_side=self.toggle_side,
+            leave_demo=self.demo.leave,
+            quit=self.quit,
+        )
+        self._commands = commands.keyed_commands(self, workspace, self._controls)
         for command in self._commands:
             QShortcut(QKeySequence(command.keys), self).activated.connect(command.run)
-        workspace.moved.connect(self._show_place)
+        workspace.moved.connect(self._show_location)
         workspace.changed.connect(self._show_strip)
         workspace.link_removed.connect(self._drop_pages)
         workspace.demo_requested.connect(self.demo.enter)
         preferences().changed.connect(self._on_preferences)
         preferences().failed.connect(self.show_error)
-        self.arrival = Arrival(self, workspace)
-        self._show_place()
+        self.first_page = FirstPageChooser(self, workspace)
+        self._show_location()
 
     @property
     def page(self) -> Page:
@@ -96,7 +111,7 @@ class MainWindow(QMainWindow):
             self.demo.enter()
         elif project:
             self.demo.leave()
-            self.arrival.open_named(project)
+            self.first_page.open_named(project)
 
     def come_forward(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
@@ -104,32 +119,32 @@ class MainWindow(QMainWindow):
         self.raise_()
         self.activateWindow()
 
-    def _show_place(self) -> None:
-        place = self.workspace.place
-        key = (place.page, place.link or self.workspace.links[0])
+    def _show_location(self) -> None:
+        location = self.workspace.location
+        key = (location.page, location.link or self.workspace.links[0])
         if key not in self._pages:
             self._pages[key] = build_page(key[0], self.workspace, key[1])
         page = self._pages[key]
-        page.show_place(place)
+        page.show_location(location)
         self._stack.show_widget(page)
         if self._palette() is None:
             page.take_focus()
         self._show_strip()
 
     def _drop_pages(self, link: EngineLink) -> None:
-        self._show_place()
+        self._show_location()
         for key in [key for key in self._pages if key[1] is link]:
             self._pages.pop(key).deleteLater()
         self.workspace.local.start()  # a launch straight into the demo has left it alone until now
 
     def _show_strip(self) -> None:
         workspace = self.workspace
-        link = workspace.place.link or workspace.links[0]
-        project = link.projects.get(workspace.place.project)
+        link = workspace.location.link or workspace.links[0]
+        project = link.projects.get(workspace.location.project)
         self.setWindowTitle(f"{project.name} — Quarterdeck" if project else "Quarterdeck")
         if link.state == "connecting" and link.loaded:
             self.strip.show_message(Tr("shell.reconnecting"), "warning")
-        elif link.problem and (link.loaded or workspace.place.page != "home"):
+        elif link.problem and (link.loaded or workspace.location.page != "home"):
             self.strip.show_message(
                 Tr("shell.offline", cause=link.problem), "warning", Tr("shell.reconnect"), link.reconnect
             )
@@ -155,10 +170,11 @@ class MainWindow(QMainWindow):
     def _offer(self, placeholder: Tr, rows: list[Row]) -> None:
         if shown := self._palette():
             shown.dismiss()
-        Palette(self, placeholder, rows, lambda text: self.workspace.go(Place("search", tab=text)))
+        Palette(self, placeholder, rows, lambda text: self.workspace.go(Location("search", tab=text)))
 
     def open_palette(self) -> None:
-        offered = [each for each in self._commands + commands.other_commands(self) if each.run != self.open_palette]
+        available = self._commands + commands.other_commands(self, self.workspace, self._controls)
+        offered = [each for each in available if each.run != self.open_palette]
         self._offer(
             Tr("commands.palette_placeholder"),
             [each.as_row() for each in offered] + commands.destinations(self.workspace),
@@ -168,7 +184,7 @@ class MainWindow(QMainWindow):
         self._offer(Tr("commands.switch"), commands.destinations(self.workspace))
 
     def open_shortcuts(self) -> None:
-        from quarterdeck.ui.shell.shortcuts import open_shortcuts
+        from quarterdeck.ui.frame.shortcuts import open_shortcuts
 
         open_shortcuts(self, self._commands)
 

@@ -6,12 +6,12 @@ from typing import cast
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.ui.frame.project_tabs import TABS, ProjectTab
+from quarterdeck.ui.frame.workbench import Workbench
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.actions import project_menu
 from quarterdeck.ui.shell.pages import Page
-from quarterdeck.ui.shell.project_tabs import TABS, ProjectTab
-from quarterdeck.ui.shell.workbench import Workbench
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -33,7 +33,7 @@ _CHAT = "chat"
 class ProjectPage(Page):
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
-        self._link, self._place = link, Place()
+        self._link, self._place = link, Location()
         self._pages: dict[str, ProjectTab] = {}
         self._was_archived = False
         self.workbench = Workbench(workspace, link)
@@ -58,16 +58,16 @@ class ProjectPage(Page):
         link.conversation_removed.connect(self._on_removed)
         link.conversation_changed.connect(self._on_changed)
 
-    def show_place(self, place: Place) -> None:
-        if place.position is not None:
+    def show_location(self, location: Location) -> None:
+        if location.position is not None:
             self.workbench.forget_place()  # the same hit may be chosen twice
-        self._place = place
-        conversation = self._link.conversations.get(place.conversation)
+        self._place = location
+        conversation = self._link.conversations.get(location.conversation)
         self._was_archived = bool(conversation and conversation.archived)
         self.refresh()
-        if place.tab in TABS and place.project in self._link.projects:
-            page = self._page(place.tab)
-            page.show_project(place.project)
+        if location.tab in TABS and location.project in self._link.projects:
+            page = self._page(location.tab)
+            page.show_project(location.project)
             self._stack.show_widget(cast(QWidget, page))
 
     def take_focus(self) -> None:
@@ -82,12 +82,12 @@ class ProjectPage(Page):
         await self.workbench.save_drafts()
 
     def refresh(self) -> None:
-        place, project = self._place, self._link.projects.get(self._place.project)
+        location, project = self._place, self._link.projects.get(self._place.project)
         if project is None:
             return
-        conversation = self._link.conversations.get(place.conversation)
+        conversation = self._link.conversations.get(location.conversation)
         task = conversation.task if conversation else None
-        inside = bool(place.conversation) or place.tab in ("new", "separate")
+        inside = bool(location.conversation) or location.tab in ("new", "separate")
         self._name.set_text(f"{project.name}  /  {task.id}" if task else project.name)
         self._branch.set_text(task.branch if task else project.repositories[0].base)
         self._coordinator.set_text(project.rules.coordinator_name or "")
@@ -95,11 +95,11 @@ class ProjectPage(Page):
         self._back.setVisible(inside)
         self.tabs.setVisible(not inside)
         self.tabs.blockSignals(True)
-        self.tabs.choose(place.tab or _CHAT)
+        self.tabs.choose(location.tab or _CHAT)
         self.tabs.blockSignals(False)
-        self._side.setEnabled(place.tab not in TABS)
-        if place.tab not in TABS:
-            self.workbench.show_place(place)
+        self._side.setEnabled(location.tab not in TABS)
+        if location.tab not in TABS:
+            self.workbench.show_location(location)
             self._stack.show_widget(self.workbench)
 
     def _page(self, tab: str) -> ProjectTab:
@@ -126,5 +126,5 @@ class ProjectPage(Page):
                 self._on_removed(conversation.id)
 
     def _on_removed(self, id: str) -> None:
-        if self.workspace.place == self._place and id == self._place.conversation:
+        if self.workspace.location == self._place and id == self._place.conversation:
             self.workspace.go(replace(self._place, conversation="", position=None), remember=False)

@@ -7,7 +7,7 @@ from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.agent_list import AgentList, being_looked_for, worth_listing
 from quarterdeck.ui.shell.branding import AppMark
 from quarterdeck.ui.shell.pages import Page
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import STRETCH, Button, EmptyState, Label, ScrollPage, Tr, column, row
 
 
@@ -20,7 +20,7 @@ class HomePage(Page):
         self._body = column(self._state)
         self.setLayout(self._body)
 
-    def show_place(self, place: Place) -> None:
+    def show_location(self, location: Location) -> None:
         self.refresh()
 
     def refresh(self) -> None:

@@ -11,7 +11,7 @@ from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.palette import ListField
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import (
     EmptyState,
@@ -72,9 +72,9 @@ class SearchPage(Page):
     def refresh(self) -> None:
         """Results answer what was typed; they do not shift while agents stream."""
 
-    def show_place(self, place: Place) -> None:
-        if place.tab:
-            self.field.setText(place.tab)
+    def show_location(self, location: Location) -> None:
+        if location.tab:
+            self.field.setText(location.tab)
         self.field.selectAll()
 
     async def _search(self) -> None:

@@ -112,7 +112,7 @@ class StartPage(LiveView):
             self.composer.set_agent(self.agent.current)
 
     async def _send(self, text: str, files: list[Upload]) -> None:
-        link, project, place = self._link, self._project, self.workspace.place
+        link, project, location = self._link, self._project, self.workspace.location
         agent, role = self.agent.current, self.role.current or None
         if self._purpose == "chat":
             if self._created is None or (self._created.agent, self._created.role) != (agent, role):
@@ -125,5 +125,5 @@ class StartPage(LiveView):
                 Say(project=project, text=text, agent=agent, role=role, files=files, separate=separate)
             )
         preferences().remember("agent", agent)
-        if self.workspace.place == place:
+        if self.workspace.location == location:
             spawn(self, self.workspace.open_by_id(link, sent.conversation))

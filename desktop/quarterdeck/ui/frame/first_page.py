@@ -1,4 +1,4 @@
-"""Decides where the window opens: the project that was asked for, else the last place, else the first project."""
+"""Decides where the window opens: the project that was asked for, else the last one shown, else the first."""
 
 from contextlib import suppress
 
@@ -7,20 +7,22 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.projects import GetProject
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.ui.frame.project_tabs import TABS
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.actions import look_for_agents
-from quarterdeck.ui.shell.project_tabs import TABS
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import spawn
 
 
-class Arrival(QObject):
+class FirstPageChooser(QObject):
+    """Remembers where the person is, and goes back there at the next start."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
         self._workspace = workspace
         self._last = [str(part) for part in preferences().recall("place", [])]
-        self._stand_in = workspace.place  # shown until the last place's machine has answered
+        self._stand_in = workspace.location  # shown until the last location's machine has answered
         self._on_link_added(workspace.local)
         workspace.link_added.connect(self._on_link_added)
         workspace.changed.connect(self._settle)
@@ -51,24 +53,28 @@ class Arrival(QObject):
         if conversation:
             with suppress(KnownError):  # deleted since
                 await link.conversation(conversation)
-        if self._workspace.place == self._stand_in and link in self._workspace.links:
+        if self._workspace.location == self._stand_in and link in self._workspace.links:
             conversation = conversation if conversation in link.conversations else ""
             self._workspace.go(
-                Place("project", link, project, conversation, tab if tab in TABS else ""), remember=False
+                Location("project", link, project, conversation, tab if tab in TABS else ""), remember=False
             )
 
     def _settle(self) -> None:
         """Leaves a project that is gone, and the empty window once there is a project."""
-        workspace, place = self._workspace, self._workspace.place
-        gone = place.page == "project" and place.link is not None and place.project not in place.link.projects
-        if gone or place.page == "home":
-            first = next((Place("project", link, project.id) for link, project in workspace.projects()), Place())
-            if first != place:
+        workspace = self._workspace
+        location = workspace.location
+        link = location.link
+        gone = location.page == "project" and link is not None and location.project not in link.projects
+        if gone or location.page == "home":
+            first = next((Location("project", link, project.id) for link, project in workspace.projects()), Location())
+            if first != location:
                 self._stand_in = first
                 workspace.go(first, remember=False)
 
     def _on_moved(self) -> None:
-        place = self._workspace.place
-        if place.link and place.page == "project" and not self._workspace.demo:
-            preferences().remember("place", [place.link.machine or "", place.project, place.conversation, place.tab])
+        location = self._workspace.location
+        if location.link and location.page == "project" and not self._workspace.demo:
+            preferences().remember(
+                "place", [location.link.machine or "", location.project, location.conversation, location.tab]
+            )
         self._settle()

@@ -9,13 +9,13 @@ from quarterdeck.ui.board.pane import BoardPane
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.actions import add_developer_entries
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import Splitter, Stack, spawn
 
 if TYPE_CHECKING:
     from quarterdeck.ui.chat.pane import ConversationPane
+    from quarterdeck.ui.frame.start import StartPage
     from quarterdeck.ui.review.pane import ReviewPane
-    from quarterdeck.ui.shell.start import StartPage
 
 _SHARES = {"board": 0.34, "review": 0.58}  # of the width, until the person drags the splitter
 
@@ -50,27 +50,27 @@ class Workbench(Splitter):
 
     @cached_property
     def start(self) -> "StartPage":
-        from quarterdeck.ui.shell.start import StartPage
+        from quarterdeck.ui.frame.start import StartPage
 
         return StartPage(self._workspace, self._link)
 
     def open_conversation(self, id: str) -> None:
         spawn(self, self._workspace.open_by_id(self._link, id))
 
-    def show_place(self, place: Place) -> None:
+    def show_location(self, location: Location) -> None:
         """Cheap when nothing has changed, so it may follow every change of the mirror."""
-        starting = place.tab in ("new", "separate")
-        id = "" if starting else place.conversation or self._link.projects[place.project].coordinator or ""
-        if (place.project, place.tab, id, place.position) == self._shown:
+        starting = location.tab in ("new", "separate")
+        id = "" if starting else location.conversation or self._link.projects[location.project].coordinator or ""
+        if (location.project, location.tab, id, location.position) == self._shown:
             return
-        self._shown = place.project, place.tab, id, place.position
+        self._shown = location.project, location.tab, id, location.position
         had_focus = self.main.has_focus_within()
         if id:
-            self.chat.show_conversation(id, place.position)
+            self.chat.show_conversation(id, location.position)
             self.main.show_widget(self.chat)
         else:
             self.start.show_project(
-                place.project, "chat" if place.tab == "new" else "separate" if starting else "coordinator"
+                location.project, "chat" if location.tab == "new" else "separate" if starting else "coordinator"
             )
             self.main.show_widget(self.start)
         conversation = self._link.conversations.get(id)
@@ -78,7 +78,7 @@ class Workbench(Splitter):
             self.review.show_task(id)
             self._show_side("review", self.review)
         else:
-            self.board.show_project(place.project, place.conversation)
+            self.board.show_project(location.project, location.conversation)
             self._show_side("board", self.board)
         if had_focus:
             self.focus_main()

@@ -1,14 +1,15 @@
-"""The sheet that lists the keys."""
+"""The dialog that lists the keys."""
 
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
+from quarterdeck.ui.frame.commands import WindowCommand
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.pane import KEYS as REVIEW_KEYS
-from quarterdeck.ui.shell.commands import Command, shown_keys
 from quarterdeck.ui.widgets import STRETCH, Dialog, Label, ScrollPage, Tr, column, row
+from quarterdeck.ui.widgets.keys import shown_keys
 
 _CONVERSATION = (
     (Tr("commands.new_line"), "Shift+Enter"),
@@ -33,7 +34,7 @@ def _section(title: Tr, keys: Iterable[tuple[Tr, str]]) -> QLayout:
     return section
 
 
-def open_shortcuts(window: QWidget, commands: Iterable[Command]) -> None:
+def open_shortcuts(window: QWidget, commands: Iterable[WindowCommand]) -> None:
     in_review = ((Tr(text), keys.replace(",", "")) for keys, text in REVIEW_KEYS)
     send = (Tr("commands.send"), preferences().values.send_key)
     left = column(_section(Tr("commands.anywhere"), ((each.text, each.keys) for each in commands)), STRETCH)

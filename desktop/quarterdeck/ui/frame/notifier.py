@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.system.platforms import child_environment
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.board.cards import title_of
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.branding import app_icon
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.titles import title_of
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import Tr, bind_text, spawn
 
 _BURST_MS = 2500
@@ -120,4 +120,4 @@ class Notifier(QObject):
             link, conversation, _ = self._announced[0]
             spawn(self, self._workspace.open_by_id(link, conversation))
         else:
-            self._workspace.go(Place("inbox"))
+            self._workspace.go(Location("inbox"))

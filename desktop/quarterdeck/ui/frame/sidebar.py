@@ -6,13 +6,14 @@ from PySide6.QtCore import QPoint
 
 from quarterdeck.domain.projects import Project
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.board.cards import mark_of, title_of
+from quarterdeck.ui.board.cards import mark_of
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.branding import AppMark
 from quarterdeck.ui.shell.pages import LiveView
-from quarterdeck.ui.shell.workspace import Place, Workspace
+from quarterdeck.ui.shell.titles import title_of
+from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme
 from quarterdeck.ui.widgets import STRETCH, IconButton, Label, Mark, Row, RowList, Surface, Tabs, Tr, column, row, spawn
 
@@ -135,11 +136,13 @@ class Sidebar(LiveView):
         return rows or [Row("none", tr("shell.no_conversations"), heading=True)]
 
     def _mark(self) -> None:
-        place = self.workspace.place
-        self.places.mark("new" if place.tab == "new" else place.page)
-        inner = place.conversation if self.switch.current == "conversations" else ""
+        location = self.workspace.location
+        self.places.mark("new" if location.tab == "new" else location.page)
+        inner = location.conversation if self.switch.current == "conversations" else ""
         self.rows.mark(
-            _key(place.link, inner or place.project) if place.page == "project" and place.tab != "new" else ""
+            _key(location.link, inner or location.project)
+            if location.page == "project" and location.tab != "new"
+            else ""
         )
 
     def _on_switched(self, name: str) -> None:
@@ -152,7 +155,7 @@ class Sidebar(LiveView):
         elif row.key == "add":
             actions.add_project(self, self.workspace)
         elif row.key in ("search", "inbox"):
-            self.workspace.go(Place("search" if row.key == "search" else "inbox"))
+            self.workspace.go(Location("search" if row.key == "search" else "inbox"))
         else:
             link, project, conversation = row.value
             if conversation:
