@@ -48,7 +48,7 @@ class Engine:
         self.pulls = Pulls(core, self.tasks)
         self.memory = Memory(core)
         self.usage = UsageService(core)
-        self.coordinators = Coordinators(core, self.conversations)
+        self.coordinators = Coordinators(core)
         self.triggers = Triggers(core)
         self._services = [each for each in vars(self).values() if isinstance(each, Service)]
 

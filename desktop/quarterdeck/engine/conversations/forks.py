@@ -10,8 +10,7 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import title_from_message
-from quarterdeck.engine.conversations.service import new_row
-from quarterdeck.engine.coordinator.handover import put_in_charge
+from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Service
 from quarterdeck.engine.core.lookup import find_conversation
 from quarterdeck.engine.core.turns.apply_updates import close_tool_calls
@@ -65,13 +64,14 @@ class Forks(Service):
 
         def switch(tx: Tx) -> MessageRow:
             old, new = tx.conversation(source.id), tx.conversation(branch.id)
-            self.core.hooks.policies[old.kind].receiving(tx, old)
+            policy = self.core.hooks.policies[old.kind]
+            policy.receiving(tx, old)
             attachments = Transcript(tx, old.id).get(position).attachments
             drop_waiting_messages(tx, old)
             if old.kind == "worker":
                 old, new = _trade_sessions(tx, old, new, position)
-            elif tx.project(old.project).coordinator == old.id:
-                put_in_charge(tx, new)
+            else:
+                policy.replaced(tx, old, new)
             old.replaced_by, old.trouble, old.unread, old.held = new.id, None, False, False
             new.title_fixed = source.title_fixed
             return queue_message(tx, new, text, role="user", caller=caller, attachments=attachments)

@@ -8,8 +8,8 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import tidy_title, title_from_message
-from quarterdeck.engine.conversations.service import new_row
 from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Service
 from quarterdeck.engine.core.lookup import find_project
 from quarterdeck.engine.core.turns.apply_updates import close_tool_calls, fold

@@ -1,6 +1,5 @@
-"""Starting, steering and putting away conversations."""
+"""Starting, stopping, archiving and deleting conversations."""
 
-import asyncio
 from collections.abc import Sequence
 
 from sqlmodel import col
@@ -10,21 +9,23 @@ from quarterdeck.agents.session import PromptFile
 from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import required_title
+from quarterdeck.engine.core import sending
 from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Core, Service
-from quarterdeck.engine.core.lookup import find_conversation, find_project
+from quarterdeck.engine.core.drafts import save_draft
+from quarterdeck.engine.core.lookup import find_conversation, find_message, find_project
 from quarterdeck.engine.core.requests.transactions import expire_requests
 from quarterdeck.engine.core.roles import find_role, take_role
 from quarterdeck.engine.core.turn_policy import SessionSettings, TurnPolicy
-from quarterdeck.engine.core.turns import attachments, messages
+from quarterdeck.engine.core.turns import messages
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.store.cards import conversation_view
-from quarterdeck.store.entries import Transcript, files_folder
-from quarterdeck.store.tables.conversations import ConversationRow, DraftRow, MessageRow
+from quarterdeck.store.entries import files_folder
+from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 
 _LINKS = ("forked_from", "replaced_by", "follows")
@@ -64,7 +65,7 @@ class Conversations(Service):
     async def send(self, caller: Caller, conversation: str, text: str, files: Sequence[PromptFile] = ()) -> MessageRow:
         messages.check_text(text, has_files=bool(files))
         row = await self.row(conversation)
-        kept = await self.keep_files(row.agent, files)
+        kept = await sending.keep_files(self.core, row.agent, files)
 
         def send(tx: Tx) -> MessageRow:
             current = tx.conversation(row.id)
@@ -74,43 +75,13 @@ class Conversations(Service):
 
         return await self.store.write(send)
 
-    async def keep_files(self, agent: str, files: Sequence[PromptFile]) -> list[Attachment]:
-        if not files:
-            return []
-        taker = await self.core.agents.usable(agent)
-        home = self.core.home
-        try:
-            return await asyncio.to_thread(
-                lambda: [attachments.keep(home, each) for each in attachments.accepted(files, taker)]
-            )
-        except OSError as error:
-            raise KnownError("store.DISK_FULL", path=home, cause=error.strerror) from error
-
     async def wait_for_turn(self, message_id: str) -> tuple[str, str]:
         """The stop reason and the agent's last message."""
-
-        def look(tx: Tx) -> tuple[str, str] | None:
-            message = _message(tx, message_id)
-            if message.state == "sending":
-                return None
-            if message.state == "queued":
-                row = tx.conversation(message.conversation)
-                if row.turn == "idle" and (row.held or row.trouble):
-                    raise row.trouble.reason.to_error() if row.trouble else KnownError("conversations.TURN_STOPPED")
-                return None
-            if message.problem:
-                raise message.problem.to_error()
-            transcript, start = Transcript(tx, message.conversation), (message.position or 0) + 1
-            query = "SELECT min(position) FROM messages WHERE conversation = ? AND position >= ?"
-            end = tx.sql(query, message.conversation, start).fetchone()[0]
-            answers = transcript.of_roles("agent", start=start, end=end, last=1)
-            return message.stop_reason or "end_turn", transcript.body(answers[0]) if answers else ""
-
-        return await self.core.until(lambda: self.store.read(look))
+        return await sending.wait_for_turn(self.core, message_id)
 
     async def unqueue(self, message_id: str) -> str:
         def take_back(tx: Tx) -> str:
-            message = _message(tx, message_id)
+            message = find_message(tx, message_id)
             if message.state != "queued" or message.role != "user":
                 raise KnownError("conversations.MESSAGE_ALREADY_SENT")
             tx.delete(message)
@@ -178,7 +149,7 @@ class Conversations(Service):
 
         row = await self.row(conversation)
         if archived:
-            await self._put_down(row)
+            await self._stop_for_archive(row)
         return await self.store.write(archive)
 
     async def delete(self, conversation: str) -> None:
@@ -203,7 +174,7 @@ class Conversations(Service):
             await self.store.write(delete)
         await delete_folder(files_folder(self.core.home, row.id))
 
-    async def _put_down(self, row: ConversationRow) -> None:
+    async def _stop_for_archive(self, row: ConversationRow) -> None:
         if (await self.get(row.id)).leads:
             raise KnownError("conversations.COORDINATOR_IN_CHARGE")
         await self.core.turns.stop(row.id)
@@ -224,24 +195,3 @@ class Conversations(Service):
         if agents := await self.core.agents.candidates():
             return agents[0]
         raise KnownError("conversations.NO_AGENT_READY")
-
-
-def new_row(tx: Tx, caller: Caller, project: str, agent: str, **fields: object) -> ConversationRow:
-    row = ConversationRow(project=project, agent=agent, assignee=caller.account, created_at=tx.now, changed_at=tx.now)
-    return row.sqlmodel_update(fields)
-
-
-def save_draft(tx: Tx, caller: Caller, place: str, text: str, *, only_if: str | None = None) -> None:
-    draft = tx.get(DraftRow, (caller.account, place))
-    if only_if is not None and (draft is None or draft.text.strip() != only_if.strip()):
-        return
-    if text:
-        tx.merge(DraftRow(account=caller.account, place=place, text=text))
-    elif draft:
-        tx.delete(draft)
-
-
-def _message(tx: Tx, message_id: str) -> MessageRow:
-    if message := tx.first(MessageRow, MessageRow.id == message_id):
-        return message
-    raise KnownError("conversations.MESSAGE_NOT_FOUND", message=message_id)

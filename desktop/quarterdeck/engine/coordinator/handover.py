@@ -5,8 +5,8 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import COORDINATOR_VERSION, Marker
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import from_engine
-from quarterdeck.engine.conversations.service import new_row
 from quarterdeck.engine.coordinator.checkout import checkout_folder
+from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request
 from quarterdeck.engine.core.turn_policy import Outcome
 from quarterdeck.engine.core.turns.messages import drop_waiting_messages, messages_in, queue_message

@@ -11,13 +11,14 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ProjectChanged, ResultAdded
-from quarterdeck.engine.conversations.service import Conversations, save_draft
 from quarterdeck.engine.coordinator import checkout
 from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator, put_in_charge
 from quarterdeck.engine.coordinator.reports import remind, state_of_work
 from quarterdeck.engine.coordinator.turn_policy import CoordinatorPolicy
+from quarterdeck.engine.core import sending
 from quarterdeck.engine.core.budget import person_acted
 from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.drafts import save_draft
 from quarterdeck.engine.core.lookup import find_conversation, find_project
 from quarterdeck.engine.core.roles import find_role, take_role
 from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queue_message
@@ -30,9 +31,8 @@ from quarterdeck.store.transaction import Tx
 
 
 class Coordinators(Service):
-    def __init__(self, core: Core, conversations: Conversations) -> None:
+    def __init__(self, core: Core) -> None:
         super().__init__(core)
-        self._conversations = conversations
         core.hooks.policies["coordinator"] = CoordinatorPolicy(core)
         core.hooks.removing_project.append(lambda project: checkout.clear(core.home, project))
 
@@ -58,11 +58,11 @@ class Coordinators(Service):
     ) -> MessageRow:
         check_text(text, has_files=bool(files))
         owner = await self.store.read(lambda tx: find_project(tx, project))
-        lead = await self._conversations.row(owner.coordinator) if owner.coordinator and not separate else None
+        lead = await self._row(owner.coordinator) if owner.coordinator and not separate else None
         try:
             preset = await self.store.read(lambda tx: find_role(tx, role)) if role else None
             name = await self._agent_for(lead, agent or (preset.agent if preset and not lead else None))
-            kept = await self._conversations.keep_files(name, files)
+            kept = await sending.keep_files(self.core, name, files)
         except KnownError:
             await self.store.write(lambda tx: save_draft(tx, caller, lead.id if lead else owner.id, text))
             raise
@@ -96,12 +96,12 @@ class Coordinators(Service):
         owner = await self.store.read(lambda tx: find_project(tx, project))
         if owner.coordinator is None:
             raise KnownError("coordinator.NO_COORDINATOR", project=owner.name)
-        name = (await self.eligible(agent or (await self._conversations.row(owner.coordinator)).agent)).name
+        name = (await self.eligible(agent or (await self._row(owner.coordinator)).agent)).name
         brief = await self.store.write(switch)
-        await self._conversations.wait_for_turn(brief.id)
+        await sending.wait_for_turn(self.core, brief.id)
         await self.core.turns.stop(owner.coordinator, hold=False)
         await self.core.sessions.close(owner.coordinator)
-        return await self._conversations.get(brief.conversation)
+        return await self.store.read(lambda tx: conversation_view(tx, tx.conversation(brief.conversation)))
 
     async def promote(self, caller: Caller, conversation: str) -> Conversation:
         def promote(tx: Tx) -> Conversation:
@@ -127,6 +127,9 @@ class Coordinators(Service):
         if not (agent.handshake and agent.handshake.capabilities.system_prompt):
             raise KnownError("agents.ACP_SYSTEM_PROMPT_UNSUPPORTED", agent=agent.name)
         return agent
+
+    async def _row(self, conversation: str) -> ConversationRow:
+        return await self.store.read(lambda tx: tx.conversation(conversation))
 
     async def _agent_for(self, lead: ConversationRow | None, wanted: str | None) -> str:
         if lead and (wanted is None or wanted.casefold() == lead.agent.casefold()):

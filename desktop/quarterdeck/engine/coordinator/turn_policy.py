@@ -42,6 +42,10 @@ class CoordinatorPolicy(TurnPolicy):
         leads = tx.project(row.project).coordinator == row.id
         return SessionSettings("read_only", system_prompt(), own_tools=True, leads=leads)
 
+    def replaced(self, tx: Tx, old: ConversationRow, new: ConversationRow) -> None:
+        if tx.project(old.project).coordinator == old.id:
+            handover.put_in_charge(tx, new)
+
     def own_message(self, tx: Tx, row: ConversationRow) -> MessageRow | None:
         return next_wake(tx, row)
 

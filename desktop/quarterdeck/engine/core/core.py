@@ -8,8 +8,8 @@ from quarterdeck.engine.core.agents import Agents
 from quarterdeck.engine.core.children import Children
 from quarterdeck.engine.core.hooks import Hooks, ToolEndpoint
 from quarterdeck.engine.core.jobs import Jobs
-from quarterdeck.engine.core.requests.service import Requests
 from quarterdeck.engine.core.timings import Timings
+from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.engine.core.turns.runner import Turns
 from quarterdeck.engine.core.turns.sessions import Sessions

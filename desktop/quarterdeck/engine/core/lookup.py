@@ -6,7 +6,7 @@ from sqlmodel import col
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
-from quarterdeck.store.tables.conversations import ConversationRow
+from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.text.pasted import pasted_path, unquoted
@@ -44,3 +44,9 @@ def find_conversation(tx: Tx, named: str) -> ConversationRow:
         if len(matches) == 1:
             return matches[0]
     return tx.conversation(start)
+
+
+def find_message(tx: Tx, message_id: str) -> MessageRow:
+    if message := tx.first(MessageRow, MessageRow.id == message_id):
+        return message
+    raise KnownError("conversations.MESSAGE_NOT_FOUND", message=message_id)

@@ -49,6 +49,9 @@ class TurnPolicy:
     def receiving(self, tx: Tx, row: ConversationRow) -> None:
         """The person is sending it a message, or resuming it. A KnownError refuses that."""
 
+    def replaced(self, tx: Tx, old: ConversationRow, new: ConversationRow) -> None:
+        """The person edited an earlier message, so `new` goes on in place of `old`."""
+
     def may_start(self, tx: Tx, row: ConversationRow) -> bool:
         """Asked when a message is queued. After a no, call `Turns.kick` once the answer may have changed."""
         return True

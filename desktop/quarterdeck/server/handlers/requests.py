@@ -3,7 +3,7 @@
 from quarterdeck.api.methods import requests as api
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.requests import PermissionRule, Request
-from quarterdeck.engine.core.requests.service import Reply
+from quarterdeck.engine.core.turns.inbox import Reply
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
 

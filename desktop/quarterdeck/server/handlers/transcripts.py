@@ -12,7 +12,7 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.limits import MB
 from quarterdeck.engine.conversations.export import as_markdown
 from quarterdeck.engine.conversations.mentions import matching_files
-from quarterdeck.engine.conversations.service import save_draft
+from quarterdeck.engine.core.drafts import save_draft
 from quarterdeck.engine.core.lookup import find_conversation, find_project
 from quarterdeck.engine.core.turns import attachments
 from quarterdeck.engine.engine import Engine

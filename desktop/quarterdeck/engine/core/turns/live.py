@@ -10,8 +10,8 @@ from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import AGENT_MESSAGE_BYTES
 from quarterdeck.domain.updates import BackgroundUpdate, FormAsk, PermissionAsk, Text, ToolUpdate, Update
-from quarterdeck.engine.core.requests.service import Requests
 from quarterdeck.engine.core.turn_policy import SessionSettings, TurnPolicy, inside_folder
+from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.store.tables.conversations import ConversationRow
 

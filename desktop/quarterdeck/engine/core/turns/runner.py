@@ -16,10 +16,10 @@ from quarterdeck.engine.core.agents import Agents
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.hooks import Hooks
 from quarterdeck.engine.core.jobs import Jobs
-from quarterdeck.engine.core.requests.service import Requests
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.core.turn_policy import Outcome
 from quarterdeck.engine.core.turns import attachments
+from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.live import Live
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.engine.core.turns.sessions import Sessions

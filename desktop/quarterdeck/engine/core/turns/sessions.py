@@ -15,10 +15,10 @@ from quarterdeck.engine.core.agents import Agents
 from quarterdeck.engine.core.children import Children
 from quarterdeck.engine.core.hooks import Hooks, ToolEndpoint
 from quarterdeck.engine.core.jobs import Jobs
-from quarterdeck.engine.core.requests.service import Requests
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.core.turn_policy import SessionSettings
 from quarterdeck.engine.core.turns.apply_updates import close_tool_calls
+from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.live import Live
 from quarterdeck.engine.core.turns.recap import forget_session
 from quarterdeck.engine.core.turns.recorder import Recorder
