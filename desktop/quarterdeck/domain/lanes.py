@@ -10,7 +10,7 @@ from quarterdeck.domain.tasks import Task
 
 LANES: tuple[Lane, ...] = ("needs_you", "in_progress", "unread", "done")
 
-_Standing = tuple[Lane, Mark, Phrase | None]
+_Placement = tuple[Lane, Mark, Phrase | None]
 
 
 class Board(Model):
@@ -23,13 +23,13 @@ class Board(Model):
 
 def place(conversation: Conversation, paused: Phrase | None = None) -> Conversation:
     """`paused` is the project's reason, which its coordinator's card carries."""
-    lane, mark, reason = _standing(conversation, paused if conversation.leads else None)
+    lane, mark, reason = _lane_of(conversation, paused if conversation.leads else None)
     hidden = conversation.archived or conversation.replaced_by is not None
     on_board = lane == "needs_you" if conversation.leads else not hidden
     return conversation.model_copy(update={"lane": lane, "mark": mark, "reason": reason, "on_board": on_board})
 
 
-def _standing(conversation: Conversation, paused: Phrase | None) -> _Standing:
+def _lane_of(conversation: Conversation, paused: Phrase | None) -> _Placement:
     task = conversation.task
     if conversation.asking is not None:
         return "needs_you", "asking", Phrase.of("lanes.asking", title=conversation.asking)
@@ -52,7 +52,7 @@ def _standing(conversation: Conversation, paused: Phrase | None) -> _Standing:
 
 
 def _awaits_decision(task: Task) -> bool:
-    return task.state == "finished" and task.evidence is not None and task.evidence.files > 0
+    return task.state == "finished" and task.has_changes
 
 
 def _outcome(task: Task | None) -> Phrase | None:

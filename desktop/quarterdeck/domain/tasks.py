@@ -39,6 +39,10 @@ class Evidence(Model):
     stale: bool = False
 
 
+def shows_changes(evidence: Evidence | None) -> bool:
+    return evidence is not None and evidence.files > 0
+
+
 class Landing(Model):
     """The step of the base branch that took in the task's commit `head`."""
 
@@ -54,6 +58,10 @@ class PullRequest(Model):
     checks: Literal["none", "pending", "passed", "failed"] = "none"
     review: Literal["none", "approved", "changes_requested"] = "none"
     comments: int = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("open", "draft")
 
 
 class Task(Model):
@@ -74,3 +82,9 @@ class Task(Model):
     pull_request: PullRequest | None = None
     merge_commit: str | None = None
     preview_url: str | None = None  # while "Try it" runs
+    actions: list[str] = []  # what its state allows the person, named as the `task` and `pr` subcommands
+    next_action: str | None = None  # the one of them that would move it on
+
+    @property
+    def has_changes(self) -> bool:
+        return shows_changes(self.evidence)

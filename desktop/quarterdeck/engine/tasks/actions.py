@@ -5,6 +5,7 @@ from collections.abc import Callable
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.task_states import ACTIVE
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.budget import person_acted
@@ -21,7 +22,6 @@ from quarterdeck.engine.tasks.overlaps import note_overlaps
 from quarterdeck.engine.tasks.previews import Previews
 from quarterdeck.engine.tasks.reports import report
 from quarterdeck.engine.tasks.workshop import Workshop
-from quarterdeck.store.tables.tasks import ACTIVE
 from quarterdeck.store.transaction import Tx
 
 

@@ -12,13 +12,14 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Trouble
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
+from quarterdeck.domain.task_states import Phase
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.store.cards import conversation_view, views
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import CardRow, ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
-from quarterdeck.store.tables.tasks import Phase, TaskRow
+from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 
 _ID = re.compile(r"[Tt#]?([0-9]{1,9})")

@@ -10,6 +10,7 @@ from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.domain.fences import fenced
+from quarterdeck.domain.task_states import OPEN
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.results import add_result
 from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, cases_numbered
@@ -17,7 +18,6 @@ from quarterdeck.repos.diffs import touched_paths
 from quarterdeck.repos.wording import name_some, printable
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
-from quarterdeck.store.tables.tasks import OPEN
 from quarterdeck.store.transaction import Tx
 
 PATHS_KEPT = 2000

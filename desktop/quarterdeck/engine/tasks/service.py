@@ -6,6 +6,7 @@ from sqlmodel import col
 
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.task_states import ACTIVE
 from quarterdeck.domain.tasks import Landing, Task
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.tasks.actions import TaskActions
@@ -26,7 +27,7 @@ from quarterdeck.repos.refs import branch_tip, is_ancestor, resolve
 from quarterdeck.repos.remotes import fetch_branch
 from quarterdeck.repos.worktrees import is_ready, remove_worktree
 from quarterdeck.store.tables.projects import ProjectRow
-from quarterdeck.store.tables.tasks import ACTIVE, TaskRow
+from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 
 

@@ -11,6 +11,7 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import TASKS_IN_ONE_CALL
+from quarterdeck.domain.task_states import OPEN
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.domain.titles import required_title, tidy_title
 from quarterdeck.engine.core.agents import find_agent
@@ -20,7 +21,7 @@ from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queu
 from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, task_named
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
-from quarterdeck.store.tables.tasks import OPEN, TaskCountRow, TaskRow
+from quarterdeck.store.tables.tasks import TaskCountRow, TaskRow
 from quarterdeck.store.transaction import Tx
 
 _ALIKE = 0.9

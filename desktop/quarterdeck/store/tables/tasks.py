@@ -1,21 +1,12 @@
 """Tasks."""
 
-from typing import Literal
-
 from sqlalchemy import Index
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest, Task, TaskState, TaskStep
+from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
+from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest, Task, shows_changes
 from quarterdeck.store.columns import Row, belongs_to, record, word
-
-# What the engine owes the task. The state that people see also depends on the worker's conversation.
-Phase = Literal["queued", "working", "checking", "asking", "finished", "merging", "cancelled", "merged", "accepted"]
-ACTIVE: tuple[Phase, ...] = ("queued", "working", "checking", "asking")
-OPEN: tuple[Phase, ...] = (*ACTIVE, "finished", "merging")
-
-# Failures that are not the agent's: the task waits for somebody to clear the way.
-_BLOCKING = {"SETUP_FAILED", "SETUP_TIMED_OUT", "DEPENDENCY_FAILED", "DEPENDENCY_DROPPED", "PREDECESSORS_CONFLICT"}
 
 
 class TaskRow(Row, table=True):
@@ -78,7 +69,11 @@ class TaskRow(Row, table=True):
 
     @property
     def has_changes(self) -> bool:
-        return self.evidence is not None and self.evidence.files > 0
+        return shows_changes(self.evidence)
+
+    @property
+    def has_open_pull(self) -> bool:
+        return self.pull_request is not None and self.pull_request.is_open
 
     def warn(self, subject: str, phrase: Phrase | None) -> None:
         others = {name: each for name, each in self.warnings.items() if name != subject}
@@ -86,7 +81,8 @@ class TaskRow(Row, table=True):
 
     def view(self, worker: Conversation) -> Task:
         """`worker` has everything but its task and its place on the board."""
-        state, step = self._standing(worker)
+        facts = self.facts(worker)
+        state, step = state_of(facts)
         return Task(
             id=self.id,
             project=self.project,
@@ -105,32 +101,28 @@ class TaskRow(Row, table=True):
             pull_request=self.pull_request,
             merge_commit=self.landed.after if self.landed and self.phase == "merged" else None,
             preview_url=self.preview_url,
+            actions=actions_of(facts),
+            next_action=next_action_of(facts),
         )
 
-    def _standing(self, worker: Conversation) -> tuple[TaskState, TaskStep | None]:
-        if worker.asking is not None:
-            return "blocked", None
-        if trouble := worker.trouble:
-            if self.phase == "finished":
-                return "finished", None
-            if trouble.kind == "interrupted":
-                return "interrupted", None
-            return "failed" if trouble.kind == "failed" and trouble.reason.code not in _BLOCKING else "blocked", None
-        if worker.turn != "idle":
-            return "working", "preparing" if worker.turn == "starting" and not self.set_up else None
-        if self.phase == "merging":
-            return "finished", "merging"
-        if worker.queued and not worker.held:
-            return "queued", "queued"
-        match self.phase:
-            case "checking":
-                return "working", "checking"
-            case "asking":
-                return "working", "awaiting_coordinator"
-            case "queued" | "working":
-                return "interrupted", None
-            case _:
-                return self.phase, None
+    def facts(self, worker: Conversation) -> TaskFacts:
+        return TaskFacts(
+            id=self.id,
+            phase=self.phase,
+            turn=worker.turn,
+            trouble=worker.trouble,
+            asks_person=worker.asking is not None,
+            has_queued_message=bool(worker.queued),
+            held=worker.held,
+            archived=worker.archived,
+            has_branch=self.head is not None,
+            has_worktree=self.worktree is not None,
+            set_up=self.set_up,
+            has_changes=self.has_changes,
+            check_failed=self.check is not None and not self.check.passed,
+            is_landing=self.landing is not None,
+            has_open_pull=self.has_open_pull,
+        )
 
 
 class TaskCountRow(Row, table=True):
