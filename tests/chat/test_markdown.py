@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarterdeck.ui.chat.markup import as_terminal_shows, markdown_html, visible
+from quarterdeck.present.markdown import markdown_html
+from quarterdeck.present.plain_text import as_terminal_shows, visible
 from quarterdeck.ui.chat.pieces import PIECE_CHARACTERS, Splitter, cut_plain
 from tests.support.examples import examples
 

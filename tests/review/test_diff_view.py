@@ -6,8 +6,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from quarterdeck.domain.diffs import ChangedFile
+from quarterdeck.present.changed_file import ShownFile, shown_text
 from quarterdeck.ui.review.diff_view import DiffView
-from quarterdeck.ui.review.files import ShownFile, shown_text
 from quarterdeck.ui.review.find_bar import DiffFind
 from quarterdeck.ui.review.tree import FileTree, tree_order
 from tests.support.window import click, compose, press, type_text, until

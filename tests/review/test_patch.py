@@ -3,7 +3,7 @@ import difflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarterdeck.ui.review.patch import changed_words, parse_patch
+from quarterdeck.present.patch import changed_words, parse_patch
 from quarterdeck.ui.review.row_layout import wrap
 from tests.support.examples import examples
 

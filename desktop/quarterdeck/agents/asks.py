@@ -14,29 +14,19 @@ from quarterdeck.domain.entries import FileEdit
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.requests import Option, OptionKind
 from quarterdeck.domain.updates import FormAsk, PermissionAsk
+from quarterdeck.text.patches import hunk_lines
 
 T = TypeVar("T")
 
 _OWN_TOOL = [{"call.name": f"mcp__{OWN_TOOLS}__[a-z]+(_[a-z]+)*"}]  # `name` is the adapter's, unlike `title`
 _DETAILS_CHARACTERS = 20_000
-_DIFF_STEPS = 4_000_000
 
 
 def _patch(edit: FileEdit) -> str:
     if edit.patch is not None:
         return edit.patch
-    from difflib import unified_diff
-
-    old, new = (edit.old or "").splitlines(), edit.new.splitlines()
-    changed = sorted([*_absent(old, new, "-"), *_absent(new, old, "+")], key=lambda line: line[0])
-    if len(changed) * min(len(old), len(new)) > _DIFF_STEPS:  # matching would take minutes, and only the start is shown
-        return "\n".join([f"--- {edit.path}", f"+++ {edit.path}", "@@ … @@", *(text for _, text in changed)])
-    return "\n".join(unified_diff(old, new, edit.path, edit.path, lineterm=""))
-
-
-def _absent(lines: list[str], others: list[str], sign: str) -> list[tuple[int, str]]:
-    known = set(others)
-    return [(number, sign + line) for number, line in enumerate(lines) if line not in known]
+    hunks = list(hunk_lines(edit.old or "", edit.new))
+    return "\n".join([f"--- {edit.path}", f"+++ {edit.path}", *hunks]) if hunks else ""
 
 
 def _permission_ask(request: Json, call: Json, own_tool: bool) -> PermissionAsk:

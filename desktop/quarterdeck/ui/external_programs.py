@@ -1,7 +1,6 @@
 """Hands a folder or an address to the person's other programs."""
 
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -11,16 +10,12 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.present.plain_text import is_safe_link
 from quarterdeck.system.platforms import start_detached
 from quarterdeck.text.pasted import unquoted
 
-_SAFE_LINK = re.compile(r"(https?://[^\s/]|mailto:)", re.IGNORECASE)
 _EDITORS = ("code", "cursor", "zed", "codium", "subl", "idea", "pycharm", "kate")
 _TERMINALS = ("x-terminal-emulator", "gnome-terminal", "konsole", "xfce4-terminal", "kitty", "alacritty", "xterm")
-
-
-def is_safe_link(url: str) -> bool:
-    return _SAFE_LINK.match(url) is not None
 
 
 def open_link(url: str) -> None:

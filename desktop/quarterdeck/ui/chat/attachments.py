@@ -19,9 +19,9 @@ from quarterdeck.domain import limits
 from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.text.decoding import decode_text
 from quarterdeck.ui.chat.flow import Flow
-from quarterdeck.ui.chat.markup import one_line
 from quarterdeck.ui.widgets import (
     Dialog,
     ElidedLabel,

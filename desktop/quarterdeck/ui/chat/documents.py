@@ -6,7 +6,7 @@ from functools import lru_cache
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextCursor, QTextDocument, QTextListFormat, QTextOption
 
-from quarterdeck.ui.syntax import TONES
+from quarterdeck.present.syntax import TONES
 from quarterdeck.ui.theme import Colors, FontRole, theme
 
 

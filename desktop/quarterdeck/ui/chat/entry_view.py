@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.entries import Attachment, Entry, ToolCall, WakeItem
 from quarterdeck.domain.requests import Request
+from quarterdeck.present.code import patch_of
+from quarterdeck.present.markdown import plain_html
+from quarterdeck.present.plain_text import as_terminal_shows, one_line
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.blocks import ICON_ROOM, Block, BubbleBlock, LineBlock, Target, TextBlock, WidgetBlock
-from quarterdeck.ui.chat.code import patch_of
-from quarterdeck.ui.chat.markup import as_terminal_shows, one_line, plain_html
 from quarterdeck.ui.chat.pieces import cut_plain
 from quarterdeck.ui.chat.prose import Prose, code_blocks
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.ui.chat.markup import one_line
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.widgets import CheckBox, Field, LineEdit, Select, Surface, Tr, column
 
 _FORMATS: dict[str, Callable[[str], object]] = {

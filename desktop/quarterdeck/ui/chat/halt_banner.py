@@ -11,8 +11,8 @@ from quarterdeck.api.methods.projects import ContinueProject
 from quarterdeck.api.methods.tasks import ResumeTask
 from quarterdeck.domain.conversations import Conversation, QueuedMessage
 from quarterdeck.domain.entries import Entry
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.chat.actions import archiving
-from quarterdeck.ui.chat.markup import one_line
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import (
     Banner,
@@ -34,7 +34,7 @@ from quarterdeck.ui.widgets.notices import Tone
 _LISTED_MESSAGES = 4
 
 
-class StandingBanner(Banner):
+class HaltBanner(Banner):
     conversation_requested = Signal(str)
 
     def __init__(self, link: EngineLink) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, QSize, Qt
 from quarterdeck.api.methods.conversations import SetOption
 from quarterdeck.domain.agents import SessionOption
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.chat.composer import Composer
-from quarterdeck.ui.chat.markup import one_line
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import Button, IconButton, Menu, Tr, plain_tooltip, spawn
 

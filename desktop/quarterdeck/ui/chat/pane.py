@@ -11,7 +11,7 @@ from quarterdeck.ui.chat.actions import ConversationActions, agent_label
 from quarterdeck.ui.chat.canvas import GUTTER
 from quarterdeck.ui.chat.composer import Composer
 from quarterdeck.ui.chat.find_bar import TranscriptFind
-from quarterdeck.ui.chat.halt_banner import QueueList, StandingBanner
+from quarterdeck.ui.chat.halt_banner import HaltBanner, QueueList
 from quarterdeck.ui.chat.header import ConversationHeader
 from quarterdeck.ui.chat.options import OptionControls
 from quarterdeck.ui.chat.transcript import Transcript
@@ -39,7 +39,7 @@ class ConversationPane(QWidget):
         self.transcript = Transcript(link)
         self.find_bar = TranscriptFind(link, self.transcript)
         self.empty = EmptyState("message-square", "")
-        self.banner = StandingBanner(link)
+        self.banner = HaltBanner(link)
         self.queue = QueueList(link)
         self.composer = Composer(link, self._send)
         self.options = OptionControls(link, self.composer)

@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtGui import QGuiApplication
 
+from quarterdeck.present.code import code_html
+from quarterdeck.present.markdown import markdown_html
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.blocks import ICON_ROOM, Block, Target, TextBlock
-from quarterdeck.ui.chat.code import code_html
-from quarterdeck.ui.chat.markup import markdown_html
 from quarterdeck.ui.chat.pieces import Piece, Splitter, cut_plain
 
 _PARAGRAPH_GAP = 10

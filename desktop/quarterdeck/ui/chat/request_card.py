@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.requests import Answer
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.requests import Request
+from quarterdeck.present.plain_text import is_safe_link, one_line, visible
 from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.chat.flow import Flow
 from quarterdeck.ui.chat.forms import SchemaForm
-from quarterdeck.ui.chat.markup import one_line, visible
-from quarterdeck.ui.external_programs import is_safe_link, open_link
+from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import (
     Banner,

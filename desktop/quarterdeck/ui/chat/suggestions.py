@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.conversations import FindFiles, ListCommands
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.chat.documents import qt_length
-from quarterdeck.ui.chat.markup import one_line
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import ENTER_KEYS, Surface, TextEdit, Tr, column, spawn
 from quarterdeck.ui.widgets.lists import Row, RowList

@@ -8,9 +8,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QTextBrowser
 
-from quarterdeck.ui.chat.code import code_html, diff_html
+from quarterdeck.present.code import code_html, diff_html
+from quarterdeck.present.markdown import markdown_html
 from quarterdeck.ui.chat.documents import bullets, marked_runs, new_document, occurrences
-from quarterdeck.ui.chat.markup import markdown_html
 from quarterdeck.ui.chat.pieces import Splitter
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.theme import RADIUS, READING_WIDTH, FontRole, theme

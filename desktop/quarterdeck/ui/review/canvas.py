@@ -7,9 +7,9 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.diffs import LineComment
+from quarterdeck.present.changed_file import ShownFile
+from quarterdeck.present.patch import Line, Span
 from quarterdeck.ui.review.drawing import Drawing
-from quarterdeck.ui.review.files import ShownFile
-from quarterdeck.ui.review.patch import Line, Span
 from quarterdeck.ui.review.row_layout import Sheet, SheetRow, Side
 from quarterdeck.ui.theme import paint_icon, restyle, theme
 from quarterdeck.ui.widgets import language_changed

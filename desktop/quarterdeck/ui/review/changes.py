@@ -12,11 +12,11 @@ from quarterdeck.api.methods.tasks import GetDiff, MarkViewed
 from quarterdeck.domain.diffs import Diff
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
+from quarterdeck.present.changed_file import ShownFile
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.comments import save_comments, saved_comments
 from quarterdeck.ui.review.diff_view import DiffView
-from quarterdeck.ui.review.files import ShownFile
 from quarterdeck.ui.review.find_bar import DiffFind
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.tree import FileTree, tree_order

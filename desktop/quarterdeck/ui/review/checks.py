@@ -13,7 +13,7 @@ from quarterdeck.api.methods.tasks import ReadLog, RecheckTask
 from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.pulls import PullDetails, Remark
 from quarterdeck.domain.tasks import PullRequest, Task
-from quarterdeck.ui.chat.markup import as_terminal_shows, one_line, visible
+from quarterdeck.present.plain_text import as_terminal_shows, one_line, visible
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.review.actions import TaskActions, can_recheck
 from quarterdeck.ui.review.facts import CI_LOOKS, Fact, check_fact, merge_fact, pull_fact

@@ -13,11 +13,11 @@ from PySide6.QtGui import (
 )
 
 from quarterdeck.domain.diffs import LineComment
+from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.patch import Line, Span
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.canvas import LINE_END, DiffCanvas
 from quarterdeck.ui.review.comments import CommentEditor
-from quarterdeck.ui.review.files import LONGEST_LINE, ShownFile
-from quarterdeck.ui.review.patch import Line, Span
 from quarterdeck.ui.review.row_layout import Side
 from quarterdeck.ui.widgets import Tr, bind_text, toast_undo
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from quarterdeck.api.methods.tasks import GetTaskDetails, TaskDetails
 from quarterdeck.domain.tasks import Task
-from quarterdeck.ui.chat.markup import one_line, visible
+from quarterdeck.present.plain_text import one_line, visible
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.widgets import ElidedLabel, IconButton, Label, ScrollPage, Text, Tr, clear_layout, column, row

@@ -11,10 +11,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip
 
+from quarterdeck.present.changed_file import LONGEST_LINE
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.canvas import Place
 from quarterdeck.ui.review.cursor import DiffCursor
-from quarterdeck.ui.review.files import LONGEST_LINE
 from quarterdeck.ui.review.row_layout import Side
 from quarterdeck.ui.widgets import Menu, Tr, plain_tooltip
 

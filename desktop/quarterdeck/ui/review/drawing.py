@@ -8,10 +8,10 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter, QTextCharFormat, QTextLayout, QTextOption
 
 from quarterdeck.domain.diffs import ChangedFile
+from quarterdeck.present.changed_file import ShownFile, printable, shown_text
+from quarterdeck.present.patch import Line, Span, changed_words
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.documents import qt_length
-from quarterdeck.ui.review.files import ShownFile, printable, shown_text
-from quarterdeck.ui.review.patch import Line, Span, changed_words
 from quarterdeck.ui.review.row_layout import TAB_CELLS, SheetRow, Side, wrap
 from quarterdeck.ui.theme import paint_icon, theme
 from quarterdeck.ui.widgets.lists import line_height, paint_plate, paint_text

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.patch import Line, Span
 from quarterdeck.ui.review.diff_view import DiffView
-from quarterdeck.ui.review.files import LONGEST_LINE, ShownFile
-from quarterdeck.ui.review.patch import Line, Span
 from quarterdeck.ui.widgets import Tr, spawn
 from quarterdeck.ui.widgets.find_bar import FindBar
 

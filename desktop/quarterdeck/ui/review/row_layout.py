@@ -7,9 +7,9 @@ from itertools import accumulate
 from typing import Literal
 
 from quarterdeck.domain.diffs import LineComment
+from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.patch import Line
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.review.files import LONGEST_LINE, ShownFile
-from quarterdeck.ui.review.patch import Line
 
 Side = Literal["old", "new"]
 TAB_CELLS = 4

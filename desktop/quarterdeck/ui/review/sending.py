@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.tasks import SendReview
 from quarterdeck.domain.diffs import LineComment
 from quarterdeck.domain.tasks import Task
-from quarterdeck.ui.chat.markup import one_line
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.review.comments import save_comments, save_summary, saved_summary
 from quarterdeck.ui.widgets import (

@@ -8,9 +8,9 @@ from PySide6.QtCore import QRect, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle
 
+from quarterdeck.present.changed_file import ShownFile, printable
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.drawing import paint_counts
-from quarterdeck.ui.review.files import ShownFile, printable
 from quarterdeck.ui.theme import paint_icon
 from quarterdeck.ui.widgets import Tr
 from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList, line_height, paint_text

@@ -1,4 +1,4 @@
-"""Turns an agent's Markdown into the HTML that Qt lays out. Nothing that it wrote becomes a tag or is fetched."""
+"""Turns an agent's Markdown into HTML. Nothing that it wrote becomes a tag or is fetched."""
 
 import re
 from collections.abc import Sequence
@@ -6,21 +6,19 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
 
-from quarterdeck.ui.external_programs import is_safe_link
+from quarterdeck.present.plain_text import is_safe_link, visible
+from quarterdeck.text.escapes import without_escapes
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 _BARE_LINK = re.compile(r"(https?://[!#-&(-;=?-~]*[\w/=#])", re.ASCII)
-_TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[(-/][0-~])")
-_OVERWRITTEN = re.compile(r"^[^\n]*\r(?=[^\r\n])", re.MULTILINE)
-# Controls, and the marks that reorder text so that it reads as something else.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SPACE_BY_CODE = re.compile(r"(?<=</code>) | (?=<code)")  # widened, because Qt gives inline text no padding
 _VERY_WIDE_TABLE = re.compile(r"(?:\|[ \t:-]+){25}")  # unreadable as a table, and seconds to lay out
 _TICK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
+# The HTML keeps to the subset that Qt's rich text knows, which a browser shows as well.
 # Qt draws borders only on table cells, so a quotation is a table of one cell.
 # The time that it takes over nested tables is exponential, so deeper quotations are only indented.
 _DEEPEST_RULED_QUOTE = 1
@@ -32,21 +30,6 @@ _FIXED_TAGS = {
     "softbreak": "<br>",
     "hardbreak": "<br>",
 }
-
-
-def visible(text: str) -> str:
-    """Hides nothing: a character that would act instead of showing becomes a replacement mark."""
-    return _INVISIBLE.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
-def one_line(text: str) -> str:
-    return " ".join(visible(text[:400]).split())
-
-
-def as_terminal_shows(text: str) -> str:
-    """Without colour codes, and with only the last state of a line that was redrawn."""
-    text = _TERMINAL_ESCAPE.sub("", text)
-    return _OVERWRITTEN.sub("", text).replace("\r", "") if "\r" in text else text
 
 
 def plain_html(text: str) -> str:
@@ -71,7 +54,7 @@ def markdown_html(text: str, table_head: str = "") -> str:
     if _VERY_WIDE_TABLE.search(table_head + text):
         return f"<code>{plain_html(text)}</code>"
     html = []
-    for token in _parser().parse(visible(_TERMINAL_ESCAPE.sub("", table_head + text))):
+    for token in _parser().parse(visible(without_escapes(table_head + text))):
         if token.type == "inline":
             html.append(_inline(token.children or []))
         elif token.type in ("code_block", "fence"):

@@ -49,19 +49,24 @@ def parse_patch(patch: str) -> list[Hunk]:
     old = new = old_left = new_left = 0
     for raw in patch.removesuffix("\n").split("\n"):  # not splitlines: a form feed or a lone CR ends no line for git
         sign = raw[:1] or " "  # with diff.suppressBlankEmpty an empty line has no sign
-        in_old, in_new = sign in " -", sign in " +"
+        in_old = sign in " -"
+        in_new = sign in " +"
         if sign == "\\" and hunks and hunks[-1].lines:
             hunks[-1].lines[-1].ends_bare = True
         elif (in_old or in_new) and old_left >= in_old and new_left >= in_new:
             hunks[-1].lines.append(Line(sign, raw[1:], old if in_old else None, new if in_new else None))
-            old, old_left, new, new_left = old + in_old, old_left - in_old, new + in_new, new_left - in_new
+            old += in_old
+            old_left -= in_old
+            new += in_new
+            new_left -= in_new
         elif header := _HUNK.match(raw):
             old, old_left, new, new_left = (int(number or 1) for number in header.groups()[:4])
             hunks.append(Hunk(old, new, header[5].strip()))
     for hunk in hunks:
         for before, after in hunk.pairs():
             if before and after and before is not after:
-                before.partner, after.partner = after, before
+                before.partner = after
+                after.partner = before
     return hunks
 
 

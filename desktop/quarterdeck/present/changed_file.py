@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from quarterdeck.domain.diffs import ChangedFile
+from quarterdeck.present.patch import Hunk, Line, parse_patch
+from quarterdeck.present.syntax import lexer_for, toned
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.review.patch import Hunk, Line, parse_patch
-from quarterdeck.ui.syntax import lexer_for, toned
 
 Colouring = list[tuple[int, int, str]]  # start, end and colour token
 
