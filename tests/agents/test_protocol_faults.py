@@ -69,7 +69,7 @@ async def test_a_request_to_rewrite_a_long_file_is_put_to_the_person(bench):
     call = {"toolCallId": "1", "content": [{"type": "diff", "path": "/a", "oldText": old, "newText": new}]}
     params = {"toolCall": call, "options": [{"optionId": "yes", "name": "Yes", "kind": "allow_once"}]}
     await bench.play({"stdout": json.dumps({"id": 1, "method": "session/request_permission", "params": params}) + "\n"})
-    assert "\n-1\n+1!\n-3\n+3!\n" in (await until(lambda: bench.host.asks))[0].details
+    assert "\n-1\n+1!\n 2\n-3\n+3!\n" in (await until(lambda: bench.host.asks))[0].details
 
 
 async def test_a_request_past_the_limit_fails_the_turn_instead_of_hanging_it(bench):
