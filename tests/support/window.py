@@ -21,7 +21,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu
 from quarterdeck.ui.frame.window import MainWindow
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.loop import EventLoop
-from quarterdeck.ui.preferences import Values, preferences
+from quarterdeck.ui.preferences import preferences
+from quarterdeck.ui.settings_file import Settings
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import switch_language
 
@@ -59,7 +60,7 @@ def look(qapp, qtlog, monkeypatch):
             qtlog._handle_with_context(kind, context, message)
 
     previous = qInstallMessageHandler(quieter)
-    preferences().values = Values(notifications=False)  # none may reach the developer's desktop
+    preferences().values = Settings(notifications=False)  # none may reach the developer's desktop
     theme().apply("light")
     switch_language("en")
     yield

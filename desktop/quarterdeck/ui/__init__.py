@@ -10,7 +10,7 @@ Words    Widgets take `Text`: a `str` shows as it is, while a `Tr("area.key")`, 
          signal for painted text.
 Work     `spawn(widget, coroutine)` runs until the widget is destroyed and shows a `KnownError` in the enclosing dialog,
          or as a toast. Never call `exec()`: use `await confirm(…)`, `Dialog.open()` and `Menu.popup()`.
-Engine   `await link.call(Method(…))`; `link.projects` and its siblings mirror the engine (`link.py`).
+Engine   `await link.call(Method(…))`; `link.projects` and its siblings mirror the engine (`mirror.py`).
 Choices  `preferences().values.send_key`, `preferences().set(…)`, and its `changed` signal.
 
 Everything general is exported by `quarterdeck.ui.theme` and `quarterdeck.ui.widgets`.

@@ -1,30 +1,29 @@
-"""The window's connection to one engine, and its mirror of that engine's state."""
+"""The window's connection to one engine."""
 
 import asyncio
+import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QObject, QTimer, Signal
+from PySide6.QtCore import Signal
 
 from quarterdeck.api import wire
 from quarterdeck.api.client import Client
 from quarterdeck.api.contract import Command, Returns
 from quarterdeck.api.methods.conversations import GetConversation
-from quarterdeck.api.methods.engine import CancelRequest, FollowEvents, Snapshot, TakeSnapshot, Unwatch, Watch
+from quarterdeck.api.methods.engine import CancelRequest, FollowEvents, TakeSnapshot, Unwatch, Watch
 from quarterdeck.domain import events
-from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.projects import Project
-from quarterdeck.domain.requests import Request
+from quarterdeck.ui.mirror import EngineMirror
 
 R = TypeVar("R")
+_log = logging.getLogger(__name__)
 
-_BATCH_MS = 30
 _RETRY_SECONDS = (0.2, 1, 2, 5, 10, 30)
 _STEADY_SECONDS = 30  # a connection that lasted this long starts the back-off afresh
 _REPEAT_WITHIN_SECONDS = 20
@@ -32,33 +31,22 @@ _REPEAT_WITHIN_SECONDS = 20
 _NEEDS_THE_PERSON = ("ENGINE_STOPPED", "SIGN_IN_REFUSED", "HOST_KEY_UNKNOWN", "HOST_KEY_CHANGED", "BAD_NAME")
 
 
-class EngineLink(QObject):
+class EngineLink(EngineMirror):
+    """Carries calls to the engine, reconnects when the connection ends, and keeps the mirror current."""
+
     state_changed = Signal()
     synced = Signal()  # after each connection, with the mirror and the watches in place: read your pages again
-    changed = Signal()  # once for a burst of changes to the mirror
-    project_changed = Signal(object)
-    project_removed = Signal(str)
-    conversation_changed = Signal(object)
-    conversation_removed = Signal(str)
-    request_changed = Signal(object)
-    agents_changed = Signal()
-    list_changed = Signal(object)
     logged = Signal(object)  # every `events.Event`
     signalled = Signal(object)  # every `events.Signal` of a watched topic
 
     def __init__(self, connect: Callable[[], Awaitable[Client]], machine: str | None = None) -> None:
-        super().__init__(QCoreApplication.instance())  # so that no other thread's garbage collection destroys it
+        super().__init__()
         self.machine = machine
         self.account = wire.default_account()
         self.state: Literal["connecting", "online", "offline"] = "connecting"
         self.problem: KnownError | None = None
         self.loaded = False  # the mirror has been filled; it stays readable while offline
         self.capabilities: list[str] = []
-        self.projects: dict[str, Project] = {}
-        self.conversations: dict[str, Conversation] = {}
-        self.requests: dict[str, Request] = {}  # the open ones
-        self.agents: dict[str, Agent] = {}
-        self.sieves: list[Callable[[events.Event], bool]] = []  # each may keep an event from the mirror
         self._open = connect
         self._client: Client | None = None
         self._seq = 0
@@ -68,8 +56,6 @@ class EngineLink(QObject):
         self._settled = asyncio.Event()
         self.state_changed.connect(lambda settled=self._settled: settled.set())
         self._tasks: set[asyncio.Task[None]] = set()
-        self._batch = QTimer(self, singleShot=True, interval=_BATCH_MS)
-        self._batch.timeout.connect(self.changed)
 
     @classmethod
     def to_folder(cls, home: Path) -> Self:
@@ -141,12 +127,6 @@ class EngineLink(QObject):
             self.adopt([await self.call(GetConversation(conversation=id))])
         return self.conversations[id]
 
-    def adopt(self, conversations: Iterable[Conversation]) -> None:
-        """Adds what a query returned. Whatever the mirror has already is at least as new."""
-        for conversation in conversations:
-            if self.conversations.setdefault(conversation.id, conversation) is conversation:
-                self._touch()
-
     async def watch(self, topic: str) -> None:
         """Lasts across reconnections until as many `unwatch` calls. Returns once signals flow, or at once offline."""
         self._watched[topic] += 1
@@ -176,120 +156,62 @@ class EngineLink(QObject):
         failures = 0
         while True:
             began = time.monotonic()
-            self.problem = await self._serve()
+            self.problem = await self._connect_once()
             self.state = "offline"
             self._retry.clear()
             self.state_changed.emit()
             failures = 0 if time.monotonic() - began > _STEADY_SECONDS else failures + 1
             pause = _RETRY_SECONDS[min(max(failures - 1, 0), len(_RETRY_SECONDS) - 1)]
-            hopeless = self.local and failures >= len(_RETRY_SECONDS)  # each try starts an engine
-            waits = hopeless or self.problem.code in _NEEDS_THE_PERSON
+            gave_up = self.local and failures >= len(_RETRY_SECONDS)  # each try would start another engine
+            waits = gave_up or self.problem.code in _NEEDS_THE_PERSON
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._retry.wait(), None if waits else pause)
                 self.state = "connecting"
                 self.state_changed.emit()
 
-    async def _serve(self) -> KnownError:
-        """One connection from start to end. Returns why it ended."""
+    async def _connect_once(self) -> KnownError:
+        """One connection from start to end. Returns why it ended, and never raises: that would end the retries."""
         try:
             client = await self._open()
+            try:
+                return await self._serve(client)
+            finally:
+                self._client = None
+                self._is_online.clear()
+                await client.close()
         except KnownError as error:
             return error
         except OSError as error:
             return KnownError("shell.UNREACHABLE", cause=error)
-        ended: asyncio.Future[KnownError] = asyncio.get_running_loop().create_future()
-        client.on_event, client.on_signal = self._on_event, self.signalled.emit
-        client.on_disconnect = lambda error: None if ended.done() else ended.set_result(error)
-        try:
-            snapshot = await client.call(TakeSnapshot())
-            self._client, self.capabilities = client, client.welcome.capabilities
-            self._load(snapshot)
-            await client.call(FollowEvents(after=snapshot.seq))
-            for topic in list(self._watched):
-                await client.call(Watch(topic=topic))
-            self.state, self.problem, self.loaded = "online", None, True
-            self._is_online.set()
-            self.state_changed.emit()
-            self.synced.emit()
-            return await ended
-        except KnownError as error:
-            return error
-        finally:
-            self._client = None
-            self._is_online.clear()
-            await client.close()
+        except Exception as error:
+            _log.exception("The connection failed")
+            return KnownError("widgets.INTERNAL", cause=repr(error))
 
-    def _load(self, snapshot: Snapshot) -> None:
-        """Announces the differences as events, so that views need no second way to catch up."""
+    async def _serve(self, client: Client) -> KnownError:
+        ended: asyncio.Future[KnownError] = asyncio.get_running_loop().create_future()
+        client.on_event = self._on_event
+        client.on_signal = self.signalled.emit
+        client.on_disconnect = lambda error: None if ended.done() else ended.set_result(error)
+        await self._catch_up(client)
+        for topic in list(self._watched):
+            await client.call(Watch(topic=topic))
+        self.state = "online"
+        self.problem = None
+        self.loaded = True
+        self._is_online.set()
+        self.state_changed.emit()
+        self.synced.emit()
+        return await ended
+
+    async def _catch_up(self, client: Client) -> None:
+        """Each connection starts from a snapshot, so events that the engine has pruned are never needed."""
+        snapshot = await client.call(TakeSnapshot())
+        self._client = client
+        self.capabilities = client.welcome.capabilities
         self._seq = snapshot.seq
-        projects = {project.id: project for project in snapshot.projects}
-        requests = {request.id: request for request in snapshot.requests}
-        conversations = {conversation.id: conversation for conversation in snapshot.conversations}
-        # A snapshot leaves out old conversations, so absence is no proof of deletion; `conversation` asks again.
-        self.conversations = {id: each for id, each in self.conversations.items() if id in conversations}
-        self.agents = {
-            each.name: each for each in snapshot.agents if not self._is_held_back(events.AgentChanged(agent=each))
-        }
-        for id in self.projects.keys() - projects.keys():
-            self.apply(events.ProjectRemoved(project=id))
-        for id in self.requests.keys() - requests.keys():
-            self.apply(events.RequestChanged(request=self.requests[id].model_copy(update={"state": "expired"})))
-        for id, project in projects.items():
-            if self.projects.get(id) != project:
-                self.apply(events.ProjectChanged(project=project))
-        for id, conversation in conversations.items():
-            if self.conversations.get(id) != conversation:
-                self.apply(events.ConversationChanged(conversation=conversation))
-        for id, request in requests.items():
-            if id not in self.requests:
-                self.apply(events.RequestChanged(request=request))
-        self.agents_changed.emit()
-        self._touch()
+        self.load(snapshot)
+        await client.call(FollowEvents(after=snapshot.seq))
 
     def _on_event(self, seq: int, event: events.Event) -> None:
         self.apply(event)
         self.logged.emit(event)
-
-    def _is_held_back(self, event: events.Event) -> bool:
-        return any(holds(event) for holds in self.sieves)
-
-    def apply(self, event: events.Event) -> None:
-        """Changes the mirror only."""
-        if self._is_held_back(event):
-            return
-        match event:
-            case events.ProjectChanged(project=project):
-                self.projects[project.id] = project
-                self.project_changed.emit(project)
-            case events.ProjectRemoved(project=id):
-                self.projects.pop(id, None)
-                self.conversations = {key: each for key, each in self.conversations.items() if each.project != id}
-                self.requests = {key: each for key, each in self.requests.items() if each.project != id}
-                self.project_removed.emit(id)
-            case events.ConversationChanged(conversation=conversation):
-                self.conversations[conversation.id] = conversation
-                self.conversation_changed.emit(conversation)
-            case events.ConversationRemoved(conversation=id):
-                self.conversations.pop(id, None)
-                self.requests = {key: each for key, each in self.requests.items() if each.conversation != id}
-                self.conversation_removed.emit(id)
-            case events.RequestChanged(request=request):
-                if request.state == "open":
-                    self.requests[request.id] = request
-                else:
-                    self.requests.pop(request.id, None)
-                self.request_changed.emit(request)
-            case events.AgentChanged(agent=agent):
-                self.agents[agent.name] = agent
-                self.agents_changed.emit()
-            case events.AgentRemoved(agent=name):
-                self.agents.pop(name, None)
-                self.agents_changed.emit()
-            case events.ListChanged():
-                self.list_changed.emit(event)
-                return
-        self._touch()
-
-    def _touch(self) -> None:
-        if not self._batch.isActive():
-            self._batch.start()

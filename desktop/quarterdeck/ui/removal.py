@@ -33,8 +33,10 @@ class _Removal(QObject):
         gone: events.Event,
         concerns: Callable[[events.Event], bool] = lambda _: False,
     ) -> None:
-        super().__init__(window := owner.window())
-        self.link, self.command = link, command
+        window = owner.window()
+        super().__init__(window)
+        self.link = link
+        self.command = command
         self._concerns = concerns
         self._held: list[events.Event] = (
             [gone] if isinstance(gone, events.ListChanged) else [*filter(concerns, _mirrored(link))]
@@ -42,15 +44,16 @@ class _Removal(QObject):
         self._work: asyncio.Task[None] | None = None
         toast_undo(window, text, self._undo).passed.connect(self.commit)
         link.apply(gone)
-        link.sieves.append(self._hold)
+        link.event_filters.append(self._hold)
 
     def _hold(self, event: events.Event) -> bool:
-        if held := self._concerns(event):
-            self._held.append(event)
-        return held
+        if not self._concerns(event):
+            return False
+        self._held.append(event)
+        return True
 
     def _end(self, playback: Iterable[events.Event] = ()) -> None:
-        self.link.sieves.remove(self._hold)
+        self.link.event_filters.remove(self._hold)
         self.setObjectName("ended")
         for event in playback:
             self.link.apply(event)

@@ -10,7 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system.atomic import write_atomically
 from quarterdeck.ui.chat.attachments import Outgoing, read_file
+from quarterdeck.ui.disk_thread import disk_thread
 from quarterdeck.ui.preferences import preferences
 
 _KEPT_SECONDS = 30 * 86400  # their conversation may be gone, and then nobody would remove them
@@ -23,17 +25,17 @@ def _folder_of(place: str) -> Path | None:
 
 async def read_unsent(place: str) -> list[Outgoing]:
     folder = _folder_of(place)
-    return await asyncio.wrap_future(preferences().writer.submit(_read, folder)) if folder else []
+    return await asyncio.wrap_future(disk_thread().submit(_read, folder)) if folder else []
 
 
 async def keep_unsent(place: str, file: Outgoing) -> None:
     if folder := _folder_of(place):
-        await asyncio.wrap_future(preferences().writer.submit(_write, folder / file.key / file.name, file.data))
+        await asyncio.wrap_future(disk_thread().submit(_write, folder / file.key / file.name, file.data))
 
 
 def drop_unsent(place: str, files: Iterable[Outgoing]) -> None:
     if folder := _folder_of(place):
-        preferences().writer.submit(_remove, [folder / file.key for file in files])
+        disk_thread().submit(_remove, [folder / file.key for file in files])
 
 
 def _read(folder: Path) -> list[Outgoing]:
@@ -47,11 +49,10 @@ def _read(folder: Path) -> list[Outgoing]:
 
 
 def _write(path: Path, data: bytes) -> None:
-    partial = path.parent.with_suffix(".new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
-        partial.replace(path)
+        # A draft beside the file would be read as an attachment after a crash.
+        write_atomically(path, data, draft_folder=path.parent.parent)
     except OSError as error:
         raise KnownError("chat.FILE_NOT_KEPT", name=path.name, cause=error.strerror) from error
 

@@ -10,7 +10,8 @@ from quarterdeck.text.i18n import language
 from quarterdeck.ui.board.cards import mark_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
 from quarterdeck.ui.frame.project_tabs import TABS
-from quarterdeck.ui.preferences import TEXT_SIZES, preferences
+from quarterdeck.ui.preferences import preferences
+from quarterdeck.ui.settings_file import TEXT_SIZES
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Location, Workspace

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QSystemTrayIcon
 from quarterdeck import __version__
 from quarterdeck.system.platforms import data_folder
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.preferences import TEXT_SIZES, preferences
+from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.settings.parts import heading, subheading
+from quarterdeck.ui.settings_file import TEXT_SIZES
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import Group, Label, LineEdit, ScrollPage, Select, SettingRow, Switch, Text, Tr
 from quarterdeck.ui.widgets.keys import shown_keys
