@@ -1,9 +1,10 @@
 # PyInstaller's recipe. build.py runs it, after making the icons and the notices in build/.
 import re
 import sys
+from importlib.metadata import files
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from quarterdeck import __version__
 
@@ -27,6 +28,11 @@ UNUSED_QT = re.compile(
 )
 # Linux lends us the rest: its graphics, font and TLS libraries must match its drivers, settings and certificates.
 CARRIED_LIBRARIES = re.compile(r"lib(python|sqlite3|ffi|bz2|lzma|xcb-(cursor|icccm|image|keysyms|render-util|util))")
+# chardet is compiled, which hides its imports. Its shared code is a module beside it, with a hash for a name.
+CHARDET_MODULES = [
+    *collect_submodules("chardet"),
+    *(file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name),
+]
 
 
 def is_wanted(entry):
@@ -41,11 +47,12 @@ analysis = Analysis(
     [str(ROOT / "packaging/launcher.py")],
     pathex=[str(ROOT / "desktop")],
     # Commands, methods, handlers and tables are found at run time, and Alembic reads migrations as source files.
-    hiddenimports=collect_submodules("quarterdeck", on_error="raise"),
+    hiddenimports=[*collect_submodules("quarterdeck", on_error="raise"), *CHARDET_MODULES],
     datas=[
         (str(ROOT / "resources"), "quarterdeck/resources"),
         (str(ROOT / "locales"), "quarterdeck/locales"),
         *((str(file), str(file.parent.relative_to(ROOT / "desktop"))) for file in MIGRATIONS.rglob("*.py")),
+        *collect_data_files("chardet"),
         *copy_metadata("mcp", recursive=True),
     ],
     excludes=UNUSED_MODULES,

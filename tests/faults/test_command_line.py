@@ -10,7 +10,9 @@ def test_an_argument_that_the_locale_cannot_read_arrives_whole_or_is_refused(qd_
     agent = qd_inline.add_shop()
     chat = qd_inline.json("chat", "new", "shop", "--agent", "scripted")["id"]
     qd_inline.json("chat", "send", chat, os.fsdecode("请修复登录问题".encode("gbk")), "--wait")
-    assert qd_inline.error("chat", "send", chat, os.fsdecode(b"caf\xe9 noir"))["code"] == "NOT_TEXT"
+    assert (
+        qd_inline.error("chat", "send", chat, os.fsdecode("请修复登录页面的问题".encode()[:-1]))["code"] == "NOT_TEXT"
+    )
     assert agent.prompts() == ["请修复登录问题"]
 
 

@@ -37,11 +37,20 @@ def test_any_bytes_are_refused_or_become_text_that_can_be_stored(data, mark):
         assert not {0, 13} & set(text.encode())
 
 
-@pytest.mark.parametrize(
-    "data",
-    ["cafés élèves".encode("cp1252"), "don’t, won’t".encode("cp1252"), "请修复登录页面的问题和其他问题".encode()[:-1]],
-)
-def test_western_and_damaged_text_is_not_misread_as_gbk(data):
+@pytest.mark.parametrize("text", ["cafés élèves", "don’t, won’t", "Größe"])
+def test_western_text_is_not_misread_as_gbk(text):
+    data = text.encode("cp1252")
+    data.decode("gb18030")
+    assert decode_text(data, "notes.md") == text
+
+
+@pytest.mark.parametrize("text", ["\x1b[31m失败\x1b[0m", "x" * 300_000 + "修复"], ids=len)
+def test_colour_codes_and_a_long_ascii_beginning_do_not_hide_utf8(text):
+    assert decode_text(text.encode(), "check.log") == text
+
+
+def test_damaged_text_is_not_misread_as_gbk():
+    data = "请修复登录页面的问题和其他问题".encode()[:-1]
     data.decode("gb18030")
     with refused("NOT_TEXT"):
         decode_text(data, "notes.md")

@@ -15,7 +15,7 @@ async def test_an_attachment_that_cannot_go_is_refused_before_it_is_queued(deck)
     chat = await deck.chat()
     for code, kind, data in (
         ("ATTACHMENT_UNSUPPORTED", "application/zip", b"PK\3\4\0\0\0\0\xff"),
-        ("NOT_TEXT", "text/plain", "cafés élèves".encode("cp1252")),
+        ("NOT_TEXT", "text/plain", "请修复登录页面的问题".encode()[:-1]),
     ):
         with refused(code):
             upload = Upload(name="file", media_type=kind, data=base64.b64encode(data).decode())

@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
 
-from quarterdeck.repos.diffs import HUGE_FILE_BYTES, decode_patch, read_diff
+from quarterdeck.repos.diffs import HUGE_FILE_BYTES, read_diff
+from quarterdeck.repos.patches import decode_patch
 from tests.support.examples import examples
 from tests.support.repositories import commit, run_git
 
@@ -77,3 +79,18 @@ async def test_every_file_gets_its_own_patch_whatever_its_name_and_text(reposito
 def test_any_bytes_decode_with_their_lines_intact(data):
     text, _ = decode_patch(data)
     assert text.encode().count(b"\n") == data.count(b"\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "old_encoding", "new", "new_encoding", "label"),
+    [
+        ("Größe", "cp1252", "Größe", "utf-8", "Latin-1"),
+        ("登录页面", "gbk", "登录页面", "utf-8", "GBK"),
+        ("déjà vu", "latin-1", "登录页面", "gbk", "GBK"),
+        ("plain", "ascii", "caf\xe9 \x81 au lait", "latin-1", "Latin-1"),
+    ],
+)
+def test_each_side_of_a_patch_has_its_own_encoding(old, old_encoding, new, new_encoding, label):
+    header = "--- a/说明.txt\n+++ b/说明.txt\n@@ -1 +1 @@\n"
+    patch = header.encode() + f"-{old}\n".encode(old_encoding) + f"+{new}\n".encode(new_encoding)
+    assert decode_patch(patch) == (f"{header}-{old}\n+{new}\n", label)

@@ -4,18 +4,23 @@ import asyncio
 import codecs
 import difflib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from quarterdeck.domain.diffs import ChangedFile, Diff
+from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MB
 from quarterdeck.repos.git import git, nul_separated
+from quarterdeck.repos.patches import decode_patch
 from quarterdeck.repos.wording import printable
+from quarterdeck.text.decoding import decode_text
 
 HUGE_FILE_BYTES = 4 * MB
 ALL_PATCHES_BYTES = 16 * MB  # files past this are listed as huge
 _UTF16_BYTES = 128 * KB
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _COMPARE = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _SKIP_HUGE = (f"core.bigFileThreshold={HUGE_FILE_BYTES}", "diff.suppressBlankEmpty=false")
@@ -36,6 +41,8 @@ _SECTION = re.compile(rb"(?<=\n)(?=diff --git )")  # a file's own lines all begi
 
 @dataclass(frozen=True)
 class Change:
+    """One file's record in `git diff-tree`. Each pair is the old side and the new."""
+
     status: str
     path: str
     old_path: str | None
@@ -51,7 +58,8 @@ class Change:
 def parse_changes(items: list[str]) -> list[Change]:
     """Reads `--raw --numstat -z`: every raw record, then every count, in one order."""
     fields = iter(items)
-    records, counts = [], []
+    records = []
+    counts = []
     for field in fields:
         if field.startswith(":"):
             old_mode, mode, old_blob, blob, status = field[1:].split()
@@ -86,22 +94,6 @@ async def commit_subjects(folder: Path, old: str, new: str) -> list[str]:
     return [printable(item) for item in output.items]
 
 
-def decode_patch(data: bytes) -> tuple[str, str | None]:
-    """The text, and the encoding of those lines that are not UTF-8. One side may be UTF-8 and the other not."""
-    try:
-        return data.decode(), None
-    except UnicodeDecodeError:
-        lines = data.split(b"\n")
-    foreign = {line for line in lines if line.decode(errors="ignore").encode() != line}
-    sample = b"\n".join(foreign)
-    # Accented Latin letters often pass for GBK, but they stand alone where Chinese comes in pairs.
-    paired = sum(map(len, re.findall(rb"[\x81-\xfe]{2}", sample)))
-    high = len(re.findall(rb"[\x80-\xff]", sample))
-    chinese = 2 * paired > high and "\ufffd" not in sample.decode("gb18030", "replace")
-    codec, name = ("gb18030", "GBK") if chinese else ("latin-1", "Latin-1")
-    return "\n".join(line.decode(codec if line in foreign else "utf-8") for line in lines), name
-
-
 async def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
     if not blobs:
         return {}
@@ -115,12 +107,21 @@ async def _utf16_texts(folder: Path, sizes: dict[str, int]) -> dict[str, str]:
     if not blobs:
         return {}
     data = (await git(folder, "cat-file", "--batch=", stdin="\n".join(blobs).encode() + b"\n")).data
-    texts, offset = {}, 0
+    marked = {}
+    offset = 0
     for blob in blobs:  # each is an empty heading, the contents and a newline
         content = data[offset + 1 : offset + 1 + sizes[blob]]
         offset += sizes[blob] + 2
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            texts[blob] = content.decode("utf-16", "replace")
+        if content.startswith(_UTF16_MARKS):
+            marked[blob] = content
+    return await asyncio.to_thread(_texts_among, marked)
+
+
+def _texts_among(contents: dict[str, bytes]) -> dict[str, str]:
+    texts = {}
+    for blob, content in contents.items():
+        with suppress(KnownError):  # it stays listed as binary
+            texts[blob] = decode_text(content, blob)
     return texts
 
 
@@ -144,7 +145,8 @@ def _compare_texts(file: ChangedFile, old: str, new: str) -> None:
 def _describe(
     changes: list[Change], sections: list[bytes], sizes: dict[str, int], texts: dict[str, str], generated: set[str]
 ) -> list[ChangedFile]:
-    files, remaining = [], iter(sections)
+    files = []
+    remaining = iter(sections)
     for change in changes:
         patch = next(remaining, b"")
         if change.status == "T":  # shown as a deletion and an addition

@@ -1,54 +1,44 @@
-"""Reads text and paths as people really save and paste them."""
+"""Turns the bytes of a file that somebody else saved into text. `chardet` names the encoding."""
 
-import codecs
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SAMPLE_BYTES = 1 << 16
+# gb18030 includes GBK, and cp1252 the printable characters of Latin-1.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
+
+# chardet takes a log with colour codes for binary, and judges a file by its beginning, which may be all ASCII.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
+_LONG_ASCII = re.compile(rb"([ -~]{8})[ -~]{64,}([ -~]{8})")
 
 
-def _encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    if b"\0" in data:  # UTF-16 without a mark: the zeros of its ASCII characters fall on one side
-        even, odd = data[::2].count(0), data[1::2].count(0)
-        if max(even, odd) <= 8 * min(even, odd):
-            return ()
-        return ("utf-16-be" if even > odd else "utf-16-le",)
-    return ("utf-8", "gb18030")
+def detect_encoding(data: bytes, name: str, *, among: Sequence[str] = _ENCODINGS, no_match: str | None = None) -> str:
+    """Python's name for the encoding. If none fits and there is no `no_match`, the refusal cites `name`."""
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"  # such as our own settings: a command would take twice as long if it had to load chardet
 
+    import chardet
 
-def _passes_for_gbk(data: bytes) -> bool:
-    """Damaged UTF-8 and Western text often decode as GBK too, into nonsense."""
-    sample = data[(found.start() if (found := re.search(rb"[\x80-\xff]", data)) else 0) :][:_SAMPLE_BYTES]
-    as_utf8 = re.findall(r"[^\x00-\x7f]", sample.decode(errors="replace"))
-    if (as_utf8.count("\ufffd") + 1) * 4 < len(as_utf8):
-        return False
-    # An accent or a curly quote before a letter reads as a character whose second byte is ASCII. Few real ones do.
-    second_bytes = re.findall(rb"(?s)[\x81-\xfe](.)", sample)
-    return sum(byte.isalpha() for byte in second_bytes) * 2 <= len(second_bytes)
+    sample = _LONG_ASCII.sub(rb"\1\2", data.translate(_CONTROLS_AS_SPACES))
+    encoding = chardet.detect(sample, include_encodings=among, no_match_encoding=no_match, compat_names=False)[
+        "encoding"
+    ]
+    if encoding is None:
+        raise KnownError("common.NOT_TEXT", name=name)
+    return encoding
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or GBK, with or without a byte-order mark, as text with `\\n` line ends."""
-    for encoding in _encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text and (encoding != "gb18030" or _passes_for_gbk(data)):
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise KnownError("common.NOT_TEXT", name=name)
+    """The text, with `\\n` line ends and no byte-order mark."""
+    try:
+        text = data.decode(detect_encoding(data, name))
+    except UnicodeDecodeError as error:
+        raise KnownError("common.NOT_TEXT", name=name) from error
+    if "\0" in text:
+        raise KnownError("common.NOT_TEXT", name=name)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
