@@ -1,12 +1,13 @@
-"""Hands committed events and passing signals to whoever listens, on the event loop."""
+"""Hands committed events, announcements and passing signals to whoever listens, on the event loop."""
 
 import logging
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from quarterdeck.domain.events import Event, Logged, Signal
+from quarterdeck.store.announcements import Announcement
 
-E = TypeVar("E", bound=Event)
+E = TypeVar("E", bound=Event | Announcement)
 Unsubscribe = Callable[[], None]
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,10 @@ class Bus:
     def on(self, kind: type[E], callback: Callable[[E], None]) -> Unsubscribe:
         return self._add(kind, callback)
 
+    def on_any(self, kinds: Iterable[type[Announcement]], callback: Callable[[Announcement], None]) -> None:
+        for kind in kinds:
+            self._add(kind, callback)
+
     def watch(self, topic: str, callback: Callable[[Signal], None]) -> Unsubscribe:
         return self._add(topic, callback)
 
@@ -31,6 +36,9 @@ class Bus:
     def publish(self, event: Event, logged: Logged) -> None:
         self._call(type(event), event)
         self._call(Logged, logged)
+
+    def announce(self, announcement: Announcement) -> None:
+        self._call(type(announcement), announcement)
 
     def signal(self, signal: Signal) -> None:
         self._call(signal.topic, signal)

@@ -19,6 +19,7 @@ from quarterdeck.domain.events import Logged
 from quarterdeck.domain.limits import MB
 from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store import schema
+from quarterdeck.store.announcements import Announcement, read_off
 from quarterdeck.store.bus import Bus
 from quarterdeck.store.cards import announce_changes, build_missing_cards
 from quarterdeck.store.transaction import Tx
@@ -113,11 +114,12 @@ class Store:
             result = change(tx)
             announce_changes(tx)
             logged = [_append(tx, each.type, each.model_dump(mode="json")) for each in tx.events]
+            announcements = _announcements(tx)
             tx.commit()
-        self._loop.call_soon_threadsafe(self._announce, tx, logged)
+        self._loop.call_soon_threadsafe(self._announce, tx, logged, announcements)
         return result
 
-    def _announce(self, tx: Tx, logged: list[Logged]) -> None:
+    def _announce(self, tx: Tx, logged: list[Logged], announcements: list[Announcement]) -> None:
         for callback in tx.callbacks:
             try:
                 callback()
@@ -127,6 +129,8 @@ class Store:
             self.bus.signal(signal)
         for announced, entry in zip(tx.events, logged, strict=True):
             self.bus.publish(announced, entry)
+        for announcement in announcements:
+            self.bus.announce(announcement)
 
 
 def last_seq(tx: Tx) -> int:
@@ -143,6 +147,21 @@ def _append(tx: Tx, kind: str, data: dict[str, Any]) -> Logged:
 def _note_touched(tx: Tx, *_: object) -> None:
     changed = (row for row in tx.dirty if tx.is_modified(row))
     tx.touched.update((id(row), row) for row in (*tx.new, *changed, *tx.deleted))
+
+
+@event.listens_for(Tx, "before_flush")
+def _note_what_happened(tx: Tx, *_: object) -> None:
+    deleted = tx.deleted
+    for row in (*tx.new, *tx.dirty, *deleted):
+        tx.happened.update(dict.fromkeys(read_off(row, deleted=row in deleted)))
+
+
+def _announcements(tx: Tx) -> list[Announcement]:
+    announcements = []
+    for announcement, conversation in tx.happened:
+        if found := tx.sql("SELECT project, kind FROM conversations WHERE id = ?", conversation).fetchone():
+            announcements.append(announcement(conversation, *found))
+    return announcements
 
 
 @event.listens_for(Tx, "loaded_as_persistent")

@@ -12,6 +12,7 @@ from sqlmodel import Session, SQLModel, select
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Event, Signal
+from quarterdeck.store.announcements import Announcement
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 
@@ -31,6 +32,7 @@ class Tx(Session):
         self.home = home
         self.now = time.time()
         self.events: list[Event] = []
+        self.happened: dict[tuple[type[Announcement], str], None] = {}  # with the conversation's id, in order
         self.signals: list[Signal] = []
         self.callbacks: list[Callable[[], object]] = []
         self.touched: dict[int, object] = {}  # rows that were added, changed or deleted

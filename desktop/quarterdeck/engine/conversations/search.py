@@ -2,18 +2,20 @@
 
 import asyncio
 
-from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.engine.core.core import Service
 from quarterdeck.engine.core.lookup import find_conversation, find_project
+from quarterdeck.store.announcements import ConversationCreated, LateOutput, TurnEnded
 from quarterdeck.store.search import Match, index_some, search
 from quarterdeck.store.transaction import Tx
 
-_LULL_SECONDS = 0.5  # the end of a turn sets off work that somebody waits for, and search reads what is not indexed yet
+_ADDS_TEXT = (ConversationCreated, TurnEnded, LateOutput)
+# Indexing waits, so that the work which follows a turn goes first. Search also reads what is not indexed yet.
+_LULL_SECONDS = 0.5
 
 
 class Search(Service):
     async def start(self) -> None:
-        self.store.bus.on(ConversationChanged, self._on_changed)
+        self.store.bus.on_any(_ADDS_TEXT, lambda _: self.core.jobs.pump(self, self._catch_up_soon))
         self.core.jobs.pump(self, self.catch_up)
 
     async def find(self, text: str, *, project: str | None, conversation: str | None, limit: int) -> list[Match]:
@@ -31,7 +33,3 @@ class Search(Service):
     async def _catch_up_soon(self) -> None:
         await asyncio.sleep(_LULL_SECONDS)
         await self.catch_up()
-
-    def _on_changed(self, event: ConversationChanged) -> None:
-        if event.conversation.turn == "idle":
-            self.core.jobs.pump(self, self._catch_up_soon)

@@ -7,11 +7,12 @@ from sqlalchemy import func
 
 from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.base import Phrase
-from quarterdeck.domain.events import AgentChanged, ConversationChanged, ProjectChanged
+from quarterdeck.domain.events import AgentChanged, ProjectChanged
 from quarterdeck.engine.core.agents import all_agents, change_agent, find_agent
 from quarterdeck.engine.core.budget import may_work
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turns.messages import resume
+from quarterdeck.store.announcements import UsageLimitReached
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx
@@ -31,8 +32,8 @@ class Limits:
 
     async def start(self) -> None:
         self._store.bus.on(AgentChanged, self._on_agent_changed)
-        self._store.bus.on(ConversationChanged, self._on_conversation_changed)
-        self._store.bus.on(ProjectChanged, lambda _: self._look_soon() if self._anything_limited else None)
+        self._store.bus.on(UsageLimitReached, lambda _: self._look_soon())
+        self._store.bus.on(ProjectChanged, self._on_project_changed)
         self._look_soon()
 
     def close(self) -> None:
@@ -66,8 +67,8 @@ class Limits:
         if event.agent.limited_until is not None or self._anything_limited:
             self._look_soon()
 
-    def _on_conversation_changed(self, event: ConversationChanged) -> None:
-        if (trouble := event.conversation.trouble) and trouble.kind == "limit":
+    def _on_project_changed(self, _: ProjectChanged) -> None:
+        if self._anything_limited:
             self._look_soon()
 
     def _look_soon(self) -> None:

@@ -9,7 +9,6 @@ from functools import partial
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Trouble, TroubleKind
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.domain.fences import from_engine
 from quarterdeck.domain.updates import TurnEnd
 from quarterdeck.engine.core.agents import Agents
@@ -24,10 +23,12 @@ from quarterdeck.engine.core.turns.live import Live
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.engine.core.turns.sessions import Sessions
 from quarterdeck.engine.core.turns.transactions import CRASHED, Claim, begin_turn, dead_turns, end_turn, give_up_turn
+from quarterdeck.store.announcements import ConversationReleased, MessageQueued, TurnEnded
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx
 
+_MAY_START_A_TURN = (MessageQueued, TurnEnded, ConversationReleased)
 _CUT_OFF = {"max_tokens": "MAX_TOKENS", "max_turn_requests": "MAX_TURN_REQUESTS", "refusal": "REFUSED"}
 
 
@@ -66,7 +67,7 @@ class Turns:
             await self._end(conversation, outcome, None)
 
     async def start(self) -> None:
-        self._store.bus.on(ConversationChanged, self._on_changed)
+        self._store.bus.on_any(_MAY_START_A_TURN, lambda news: self.kick(news.conversation, news.project))
         query = (
             "SELECT DISTINCT c.id, c.project FROM messages JOIN conversations AS c ON c.id = conversation"
             " WHERE state = 'queued'"
@@ -104,11 +105,6 @@ class Turns:
             run.hold = False  # it is on record, where the person's next message may lift it
         if (run := self._runs.get(conversation)) and run.stop.is_set():
             await run.over.wait()
-
-    def _on_changed(self, event: ConversationChanged) -> None:
-        changed = event.conversation
-        if changed.turn == "idle" and not changed.held and (changed.queued or changed.leads):
-            self.kick(changed.id, changed.project)
 
     async def _begin(self, conversation: str) -> None:
         def begin(tx: Tx) -> None:
