@@ -12,7 +12,7 @@ from quarterdeck.domain.entries import FileEdit, PlanStep, ToolCall, WakeItem
 from quarterdeck.ui.chat.block_cache import KEPT_LAYOUTS
 from quarterdeck.ui.chat.blocks import BubbleBlock
 from quarterdeck.ui.chat.rows import KEPT_ENTRIES, PAGE
-from quarterdeck.ui.chat.scrolling import Spot
+from quarterdeck.ui.chat.scrolling import BlockIndex
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import switch_language
 from tests.support.window import press, type_text, until, words
@@ -76,7 +76,7 @@ async def test_opening_100_000_entries_is_as_much_work_as_opening_100(chat):
     for count in (100, 100_000):
         await chat.open(await long_conversation(chat, count))
         await chat.sees(f"Entry {count - 1}.")
-        work.append((chat.view.sheet.layouts_made, len(chat.view.sheet.rows.entries)))
+        work.append((chat.view.block_cache.layouts_made, len(chat.view.block_cache.rows.entries)))
     assert work[0] == work[1]
     assert work[1] < (80, 2 * PAGE)
 
@@ -85,8 +85,8 @@ async def test_opening_100_000_entries_is_as_much_work_as_opening_100(chat):
         bar.setSliderPosition(bar.maximum() * step // 25)
         await until(lambda: not any(each.block.provisional for each in chat.view.placed))
         assert abs(chat.view.placed[0].spot.row - 4000 * step) < 40
-    assert len(chat.view.sheet.rows.entries) <= KEPT_ENTRIES
-    assert len(chat.view.sheet.laid_out) <= KEPT_LAYOUTS
+    assert len(chat.view.block_cache.rows.entries) <= KEPT_ENTRIES
+    assert len(chat.view.block_cache.laid_out) <= KEPT_LAYOUTS
     press("Home", chat.view)
     await chat.sees("Entry 0.")
     press("End", chat.view)
@@ -126,10 +126,10 @@ async def test_it_follows_new_text_only_at_the_bottom_and_rests_otherwise(chat):
 async def test_a_long_reply_lays_out_only_its_end_as_it_grows(chat):
     await chat.open(entries=[("agent", "A paragraph of **the reply**.\n\n" * 8000)])
     for step in range(8):
-        before = chat.view.sheet.layouts_made
+        before = chat.view.block_cache.layouts_made
         await chat.grow(0, f"{'word ' * 400}\n\nStep {step}.\n\n")
         await chat.sees(f"Step {step}.")
-        assert chat.view.sheet.layouts_made - before <= 8
+        assert chat.view.block_cache.layouts_made - before <= 8
     assert len(chat.view.last_entry().text) > 256 * 1024  # what streamed in is not folded away
 
 
@@ -147,7 +147,7 @@ async def test_a_huge_body_is_folded_until_asked_for_and_copies_whole(chat):
     await until(lambda: chat.view.last_entry().text == output)
     press("End", chat.view)
     await chat.sees("line 99999")
-    assert chat.view.sheet.layouts_made < 40
+    assert chat.view.block_cache.layouts_made < 40
 
 
 async def test_it_catches_up_after_a_lost_connection_without_doubling(chat):
@@ -288,6 +288,6 @@ async def test_an_earlier_coordinators_chat_is_readable_above(chat):
     await until(lambda: chat.link.conversations[current].follows)
     await chat.open(current, entries=[("agent", "I am new here.")])
     await chat.sees("Entry 99.\nA new coordinator took over here\nI am new here.")
-    chat.view.go_to(Spot(-1000, 0))
+    chat.view.go_to(BlockIndex(-1000, 0))
     await chat.sees("An old decision")
     assert "Edit and resend" not in chat.targets()

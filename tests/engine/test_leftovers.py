@@ -6,7 +6,7 @@ import sys
 from quarterdeck.store import schema
 from quarterdeck.store.tables.log import ProcessRow
 from quarterdeck.system.processes import STARTER, ProcessId, identify, is_running
-from tests.soak.nursery import next_format
+from tests.soak.fork_server import next_format
 from tests.support.engine import until
 
 # Starts a `git` and another child, puts neither on record, and dies.

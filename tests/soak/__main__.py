@@ -11,33 +11,33 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from tests.soak.nursery import Nursery
+from tests.soak.fork_server import ForkServer
+from tests.soak.scenario import AIMS, Scenario
 from tests.soak.stage import Violation
-from tests.soak.voyage import AIMS, Voyage
 
 
 def soak(kills, seed, jobs, keep_going):
     """Returns the kills that were survived, by victim and moment, and the number of data folders that failed."""
     survived, failed, seeds, began = [], [], count(seed), time.monotonic()
 
-    def sail(nursery, seed):
+    def run_scenario(fork_server, seed):
         folder = Path(tempfile.mkdtemp(prefix=f"soak-{seed}-")).resolve()
-        voyage = Voyage(folder, nursery, seed)
+        scenario = Scenario(folder, fork_server, seed)
         try:
-            voyage.run(random.Random(seed).sample(AIMS, len(AIMS)))
+            scenario.run(random.Random(seed).sample(AIMS, len(AIMS)))
         except Violation as violation:
             failed.append(seed)
-            print(f"VIOLATION with seed {seed} after {voyage.kills[-2:]}, kept in {folder}:", flush=True)
+            print(f"VIOLATION with seed {seed} after {scenario.kills[-2:]}, kept in {folder}:", flush=True)
             print(*str(violation).splitlines()[:8], sep="\n", flush=True)
         else:
-            survived.extend(voyage.kills)
+            survived.extend(scenario.kills)
             shutil.rmtree(folder)
             print(f"seed {seed}: {len(survived)} kills survived in {time.monotonic() - began:.0f} s", flush=True)
 
     def work():
-        with Nursery() as nursery:
+        with ForkServer() as fork_server:
             while len(survived) < kills and (keep_going or not failed):
-                sail(nursery, next(seeds))
+                run_scenario(fork_server, next(seeds))
 
     with ThreadPoolExecutor(jobs) as threads:
         for job in [threads.submit(work) for _ in range(jobs)]:

@@ -58,14 +58,14 @@ def _has_threads(process):
 
 
 class Stage:
-    def __init__(self, folder, nursery, protocol):
+    def __init__(self, folder, fork_server, protocol):
         self.folder = folder
         self.home = folder / "home"
         self.database = self.home / DATABASE_NAME
         self.repository = make_repository(folder / "shop", _FILES)
         self.agent = ScriptedAgent(folder / "agent", scripts.RULES, protocol=protocol)
         self.engine = self.window = self.upgrade = None
-        self._nursery = nursery
+        self._fork_server = fork_server
         scripts.install(folder / "bin")
         (folder / "ledger").touch()
         (folder / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
@@ -86,7 +86,7 @@ class Stage:
     def launch_engine(self):
         with suppress(psutil.NoSuchProcess):  # it may have lost the folder to one that the window started
             self.engine = psutil.Process(
-                self._nursery.start_engine(self._environment, self.folder / "output", self.upgrade)
+                self._fork_server.start_engine(self._environment, self.folder / "output", self.upgrade)
             )
 
     def await_engine(self):

@@ -50,8 +50,8 @@ import sys
 from pathlib import Path
 
 import quarterdeck
-from quarterdeck.demo.agent_script import SETTINGS, Folder, save_json
-from quarterdeck.demo.agent_steps import Player
+from quarterdeck.demo.agent_script import SETTINGS, ScriptFolder, save_json
+from quarterdeck.demo.agent_steps import TurnPlayer
 
 _SOURCE = str(Path(quarterdeck.__file__).parents[1])
 _START = f"import sys; sys.path.insert(0, {_SOURCE!r}); from quarterdeck.demo.agent import main; main(sys.argv[1:])"
@@ -72,7 +72,7 @@ class ScriptedAgent:
         rules = list(rules)
         for rule in rules:
             assert rule.keys() <= {"when", "match", "coordinator", "times", "steps"}, rule
-            assert all(hasattr(Player, f"do_{next(iter(step))}") for step in rule["steps"]), rule
+            assert all(hasattr(TurnPlayer, f"do_{next(iter(step))}") for step in rule["steps"]), rule
         shutil.rmtree(self.folder / "fired", ignore_errors=True)
         self._script["rules"] = rules
         save_json(self.folder / "script.json", self._script)
@@ -112,7 +112,7 @@ class ScriptedAgent:
 
     def sessions(self):
         """What it keeps: `sessionId`, `cwd`, `title` and `turns`, each with `user` and `agent` text."""
-        return Folder(self.folder).sessions()
+        return ScriptFolder(self.folder).sessions()
 
     def lose_sessions(self):
         shutil.rmtree(self.folder / "sessions")

@@ -12,27 +12,30 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from quarterdeck.demo.agent_script import CAPABILITIES, Folder, new_id
-from quarterdeck.demo.agent_steps import EndOfTurn, Player, Session, text_block
+from quarterdeck.demo.agent_script import CAPABILITIES, ScriptFolder, new_id
+from quarterdeck.demo.agent_steps import EndOfTurn, ScriptedSession, TurnPlayer, text_block
 from quarterdeck.demo.agent_wire import Client, Json, McpServer, RpcError
 
 _PAGE = 20
 
 
 class Agent:
-    def __init__(self, folder: Folder) -> None:
+    """Answers an ACP client's requests, and starts a `TurnPlayer` for each prompt."""
+
+    def __init__(self, folder: ScriptFolder) -> None:
         self._folder = folder
         self._settings = folder.settings()
         self._can = set(CAPABILITIES) - set(self._settings["without"])
         self._client = Client()
         self._protocol = 1
-        self._open: dict[str, Session] = {}
+        self._open: dict[str, ScriptedSession] = {}
 
     def serve(self) -> None:
         for line in sys.stdin.buffer:
             message = json.loads(line)
             self._folder.log({"message": message})
-            method, session = message.get("method"), self._open.get(message.get("params", {}).get("sessionId"))
+            method = message.get("method")
+            session = self._open.get(message.get("params", {}).get("sessionId"))
             if method is None:
                 self._client.on_answer(message)
             elif method == "session/cancel":
@@ -40,13 +43,14 @@ class Agent:
                     session.player.cancelled.set()
             elif "id" in message:
                 # A turn's player exists before its thread runs, so that no cancel is missed.
-                player = Player(self._client, self._folder, session or Session("", {}), self._protocol)
+                player = TurnPlayer(self._client, self._folder, session or ScriptedSession("", {}), self._protocol)
                 if session and method == "session/prompt":
                     session.player = player
                 threading.Thread(target=self._answer, args=(message, player), daemon=True).start()
 
-    def _answer(self, request: Json, player: Player) -> None:
-        method, params = request["method"], request.get("params", {})
+    def _answer(self, request: Json, player: TurnPlayer) -> None:
+        method = request["method"]
+        params = request.get("params", {})
         name = method.removeprefix("session/").replace("/", "_")
         try:
             with suppress(EndOfTurn):
@@ -113,7 +117,7 @@ class Agent:
         turns = self._folder.session(params["sessionId"])["turns"]
         answer = self._attach(params["sessionId"], params)
         if params.get("replayFrom"):
-            player = Player(self._client, self._folder, self._open[params["sessionId"]], self._protocol)
+            player = TurnPlayer(self._client, self._folder, self._open[params["sessionId"]], self._protocol)
             for turn in turns:
                 player.update("user_message_chunk", content=text_block(turn["user"]), messageId=turn["id"])
                 player.update("agent_message_chunk", content=text_block(turn["agent"]), messageId=turn["id"] + "-a")
@@ -125,7 +129,7 @@ class Agent:
         return self.on_resume(params | {"replayFrom": {"type": "start"}})
 
     def _attach(self, session_id: str, params: Json) -> Json:
-        session = self._open[session_id] = Session(session_id, params)
+        session = self._open[session_id] = ScriptedSession(session_id, params)
         for server in params.get("mcpServers", []) if self._settings["connect_mcp"] else []:
             try:
                 session.servers[server["name"]] = McpServer(server)
@@ -135,7 +139,9 @@ class Agent:
         commands = [{"name": name, "description": f"Runs {name}"} for name in self._settings["commands"]]
         if self._protocol > 1:
             return self._options(session) | {"availableCommands": [{"type": "command", **c} for c in commands]}
-        Player(self._client, self._folder, session, 1).update("available_commands_update", availableCommands=commands)
+        TurnPlayer(self._client, self._folder, session, 1).update(
+            "available_commands_update", availableCommands=commands
+        )
         return self._options(session)
 
     def on_list(self, params: Json) -> Json:
@@ -157,7 +163,7 @@ class Agent:
 
     # Options
 
-    def _options(self, session: Session) -> Json:
+    def _options(self, session: ScriptedSession) -> Json:
         answer: Json = {}
         for option, name, key in (("mode", "Mode", "id"), ("model", "Model", "modelId")):
             if not (values := self._settings[f"{option}s"]):
@@ -185,13 +191,14 @@ class Agent:
 
     # Turns
 
-    def _prompt(self, request_id: object, params: Json, player: Player) -> None:
+    def _prompt(self, request_id: object, params: Json, player: TurnPlayer) -> None:
         if (session := self._open.get(params["sessionId"])) is None:
             raise RpcError(-32002, "Resource not found")
         text = "\n".join(block.get("text", "") for block in params["prompt"])
         steps, captured = self._folder.steps_for(text, has_system_prompt="systemPrompt" in session.params)
         player.variables |= {"prompt": text, **captured}
-        saved, message_id = self._folder.session(session.id), new_id("message")
+        saved = self._folder.session(session.id)
+        message_id = new_id("message")
         if self._protocol > 1:
             player.update("user_message", messageId=message_id, content=params["prompt"])
             self._client.send(id=request_id, result={"messageId": message_id})
@@ -215,7 +222,7 @@ class Agent:
             player.update("state_update", state="idle", background=[])
 
     @staticmethod
-    def _play(player: Player, steps: list[Json]) -> Json:
+    def _play(player: TurnPlayer, steps: list[Json]) -> Json:
         end: Json = {"stopReason": "end_turn"}
         try:
             player.play(steps)
@@ -231,7 +238,7 @@ class Agent:
 
 
 def main(argv: Sequence[str]) -> int:
-    agent = Agent(Folder(Path(argv[0])))
+    agent = Agent(ScriptFolder(Path(argv[0])))
     if "--sign-in" in argv:
         agent.on_authenticate({})
         return 0

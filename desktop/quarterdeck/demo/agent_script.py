@@ -49,7 +49,9 @@ def fill(value: Any, variables: dict[str, str]) -> Any:
     return value
 
 
-class Folder:
+class ScriptFolder:
+    """Reads the script, and keeps the saved sessions and the log."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 

@@ -8,7 +8,7 @@ from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
-from quarterdeck.demo.agent_script import Folder, fill, new_id
+from quarterdeck.demo.agent_script import ScriptFolder, fill, new_id
 from quarterdeck.demo.agent_wire import Client, Json, McpServer, RpcError
 
 _OPTIONS = [
@@ -27,7 +27,7 @@ def text_block(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
-class Session:
+class ScriptedSession:
     """An open session: what `session/new` and its kin were given."""
 
     def __init__(self, session_id: str, params: Json) -> None:
@@ -36,14 +36,17 @@ class Session:
         self.cwd = Path(params.get("cwd", "."))
         self.values: Json = {}
         self.servers: dict[str, McpServer] = {}
-        self.player: Player | None = None
+        self.player: TurnPlayer | None = None
 
 
-class Player:
+class TurnPlayer:
     """Plays the steps of one turn."""
 
-    def __init__(self, client: Client, folder: Folder, session: Session, protocol: int) -> None:
-        self._client, self._folder, self._session, self._protocol = client, folder, session, protocol
+    def __init__(self, client: Client, folder: ScriptFolder, session: ScriptedSession, protocol: int) -> None:
+        self._client = client
+        self._folder = folder
+        self._session = session
+        self._protocol = protocol
         self.variables = {"cwd": str(session.cwd), "session": session.id, "unique": new_id("u"), "result": ""}
         self.cancelled = threading.Event()
         self.deaf = False
@@ -188,7 +191,8 @@ class Player:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
-        output, status = done.stdout.decode(errors="replace"), "failed" if done.returncode else "completed"
+        output = done.stdout.decode(errors="replace")
+        status = "failed" if done.returncode else "completed"
         if self._protocol == 1:
             self._end_call(call, output, status)
         else:
@@ -205,9 +209,11 @@ class Player:
             if server not in self._session.servers:
                 raise RpcError(0, f"not connected to {server}")
             result = self._session.servers[server].request("tools/call", {"name": tool, "arguments": arguments or {}})
-            output, failed = "\n".join(block.get("text", "") for block in result["content"]), result.get("isError")
+            output = "\n".join(block.get("text", "") for block in result["content"])
+            failed = result.get("isError")
         except RpcError as error:
-            output, failed = str(error), True
+            output = str(error)
+            failed = True
         self._end_call(call, output, "failed" if failed else "completed")
         return f"error: {output}" if failed else output
 

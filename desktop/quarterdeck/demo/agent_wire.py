@@ -13,6 +13,8 @@ Json = dict[str, Any]
 
 
 class RpcError(Exception):
+    """A JSON-RPC error, to be sent or as received."""
+
     def __init__(self, code: int, message: str, data: object = None) -> None:
         super().__init__(message)
         self.body: Json = {"code": code, "message": message} | ({} if data is None else {"data": data})
@@ -77,6 +79,8 @@ def _over_stdio(server: Json) -> Callable[[Json], Iterator[Json]]:
 
 
 class McpServer:
+    """A connection to one MCP server, over HTTP or stdio."""
+
     def __init__(self, server: Json) -> None:
         if "url" in server:
             from quarterdeck.bridges.relay import HttpServer

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from quarterdeck.demo import sample
 from quarterdeck.demo.agent import Agent
-from quarterdeck.demo.agent_script import SETTINGS, Folder
+from quarterdeck.demo.agent_script import SETTINGS, ScriptFolder
 from quarterdeck.demo.agent_wire import Json
 from quarterdeck.text.i18n import set_language, tr
 
@@ -17,7 +17,9 @@ _FINISHED = r"- (T\d+) \[finished\] (.*)"  # a row of the wake's task table
 _REMOVE_OLD_PAGE = "git rm --quiet feet.html"
 
 
-class Story(Folder):
+class DemoScript(ScriptFolder):
+    """Chooses the demo's steps in code, where a test would give a script file."""
+
     def __init__(self, path: Path, *, paced: bool) -> None:
         super().__init__(path)
         path.mkdir(exist_ok=True)
@@ -109,5 +111,5 @@ class Story(Folder):
 def main(argv: Sequence[str]) -> int:
     folder, language, pacing = argv
     set_language(language)
-    Agent(Story(Path(folder), paced=pacing == "paced")).serve()
+    Agent(DemoScript(Path(folder), paced=pacing == "paced")).serve()
     os._exit(0)  # a turn's thread may be in the middle of a write

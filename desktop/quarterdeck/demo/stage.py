@@ -59,7 +59,8 @@ def _abandoned(parent: Path) -> list[Path]:
     found = []
     for folder in parent.glob(f"{_PREFIX}*-*"):
         with suppress(OSError, ValueError):
-            status, owner = folder.lstat(), int(folder.name.removeprefix(_PREFIX).partition("-")[0])
+            status = folder.lstat()
+            owner = int(folder.name.removeprefix(_PREFIX).partition("-")[0])
             is_ours = stat.S_ISDIR(status.st_mode) and (sys.platform == "win32" or status.st_uid == os.getuid())
             if is_ours and not psutil.pid_exists(owner):
                 found.append(folder)

@@ -36,10 +36,10 @@ async def play(home: Path, screen: Screen) -> Json:
         raise
     async with client:
         project = await stage.seed(client, home, paced=screen.is_live)
-        return await _Performance(client, project, screen).run()
+        return await _TerminalDemo(client, project, screen).run()
 
 
-class _Performance:
+class _TerminalDemo:
     def __init__(self, client: Client, project: Project, screen: Screen) -> None:
         self._client = client
         self._project = project

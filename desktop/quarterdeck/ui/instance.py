@@ -16,6 +16,8 @@ _PATIENCE_SECONDS = 20  # for a first window that is still starting, or just clo
 
 
 class Instance:
+    """Claims the data folder for this window, or passes the launch to the window that has it."""
+
     def __init__(self, home: Path) -> None:
         address.make_private(home)
         self._folder = home / "window"

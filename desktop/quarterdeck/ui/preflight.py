@@ -36,7 +36,11 @@ def needed_libraries(environment: Mapping[str, str]) -> dict[str, str]:
     if sys.platform != "linux":
         return {}
     platform = environment.get("QT_QPA_PLATFORM") or ("wayland" if environment.get("WAYLAND_DISPLAY") else "xcb")
-    return _COMMON | (_X11 if platform.startswith("xcb") else _WAYLAND if platform.startswith("wayland") else {})
+    if platform.startswith("xcb"):
+        return _COMMON | _X11
+    if platform.startswith("wayland"):
+        return _COMMON | _WAYLAND
+    return dict(_COMMON)
 
 
 def _missing(libraries: Iterable[str]) -> Iterable[str]:

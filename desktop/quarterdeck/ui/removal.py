@@ -101,13 +101,15 @@ def _is_about(id: str, event: events.Event) -> bool:
 
 
 def delete_conversation(owner: QWidget, link: EngineLink, conversation: Conversation) -> None:
-    id, text = conversation.id, Tr("shell.deleted", title=conversation.title or tr("chat.untitled"))
+    id = conversation.id
+    text = Tr("shell.deleted", title=conversation.title or tr("chat.untitled"))
     gone = events.ConversationRemoved(conversation=id)
     _Removal(owner, link, text, Delete(conversation=id), gone, partial(_is_about, id))
 
 
 def remove_project(owner: QWidget, link: EngineLink, project: Project) -> None:
-    id, text = project.id, Tr("settings.removed", name=project.name)
+    id = project.id
+    text = Tr("settings.removed", name=project.name)
     if any(each.project == id and each.turn != "idle" for each in link.conversations.values()):
         raise KnownError("projects.PROJECT_BUSY", project=project.name)  # now, rather than after the notice
     _Removal(owner, link, text, RemoveProject(project=id), events.ProjectRemoved(project=id), partial(_is_about, id))

@@ -33,7 +33,7 @@ def home(tmp_path, far, monkeypatch):
 
 def shown(window):
     transcript = find(window, Transcript)
-    entries = transcript.sheet.rows.entries if transcript and transcript.sheet else {}
+    entries = transcript.block_cache.rows.entries if transcript and transcript.block_cache else {}
     return [(entry.role, entry.text) for _, entry in sorted(entries.items())]
 
 

@@ -40,7 +40,9 @@ _THUMBNAIL = 22
 
 
 @dataclass(eq=False)
-class Outgoing:
+class UnsentFile:
+    """A file that waits in the composer to be sent."""
+
     name: str
     media_type: str
     data: bytes
@@ -63,7 +65,7 @@ def _thumbnail(image: QImage) -> QImage | None:
     return image.scaled(size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
 
 
-def read_file(path: Path) -> Outgoing:
+def read_file(path: Path) -> UnsentFile:
     """Blocks, so call it in a thread."""
     try:
         if path.exists() and not path.is_file():
@@ -75,10 +77,10 @@ def read_file(path: Path) -> Outgoing:
         raise KnownError("chat.FILE_UNREADABLE", name=path.name, cause=error.strerror) from error
     media_type = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
     if media_type.startswith("image/") and media_type != "image/svg+xml":
-        return Outgoing(path.name, media_type, data, thumbnail=_thumbnail(QImage.fromData(data)))
+        return UnsentFile(path.name, media_type, data, thumbnail=_thumbnail(QImage.fromData(data)))
     if media_type != "application/pdf" and _is_text(data):
-        return Outgoing(path.name, media_type if media_type.startswith("text/") else "text/plain", data, is_text=True)
-    return Outgoing(path.name, media_type, data)
+        return UnsentFile(path.name, media_type if media_type.startswith("text/") else "text/plain", data, is_text=True)
+    return UnsentFile(path.name, media_type, data)
 
 
 def _is_text(data: bytes) -> bool:
@@ -89,13 +91,13 @@ def _is_text(data: bytes) -> bool:
     return True
 
 
-def encode_image(image: QImage, name: str) -> Outgoing:
+def encode_image(image: QImage, name: str) -> UnsentFile:
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]
-    return Outgoing(name, "image/png", bytes(buffer.data().data()), thumbnail=_thumbnail(image))
+    return UnsentFile(name, "image/png", bytes(buffer.data().data()), thumbnail=_thumbnail(image))
 
 
-def check_files(files: Sequence[Outgoing], agent: Agent | None) -> None:
+def check_files(files: Sequence[UnsentFile], agent: Agent | None) -> None:
     """An agent that has not been probed is given the benefit of the doubt; the engine checks again."""
     if sum(len(file.data) for file in files) > limits.ATTACHMENTS_BYTES:
         raise _too_large(files[-1].name)
@@ -108,17 +110,17 @@ def check_files(files: Sequence[Outgoing], agent: Agent | None) -> None:
             raise KnownError("chat.FILE_NOT_TAKEN", name=file.name, agent=agent.label)
 
 
-class Tray(Surface):
+class AttachmentChips(Surface):
     """A chip for each file that the next message will carry."""
 
-    removed = Signal(object)  # Outgoing
+    removed = Signal(object)  # UnsentFile
 
     def __init__(self) -> None:
         self._chips = Flow(spacing=6)
         super().__init__("plain", row(self._chips, margins=(4, 4, 4, 0)))
         self.hide()
 
-    def show_files(self, files: Sequence[Outgoing]) -> None:
+    def show_files(self, files: Sequence[UnsentFile]) -> None:
         clear_layout(self._chips)
         for file in files:
             name = ElidedLabel(one_line(file.name), "small", middle=True)
@@ -130,7 +132,7 @@ class Tray(Surface):
         self.setVisible(bool(files))
 
 
-def _picture(file: Outgoing) -> QWidget:
+def _picture(file: UnsentFile) -> QWidget:
     if file.thumbnail is None:
         return IconLabel("file", size=14)
     label = QLabel()

@@ -22,8 +22,8 @@ class _Built:
     blocks: Sequence[Block] = ()
 
 
-class Sheet:
-    """Its last row, after the entries, is `footer`."""
+class BlockCache:
+    """The blocks of each row of a transcript. Its last row, after the entries, is `footer`."""
 
     def __init__(self, rows: Rows, actions: EntryActions) -> None:
         self.rows = rows

@@ -61,7 +61,8 @@ class Block:
     def lay_out(self, width: int) -> None:
         side = _SIDE if self.panel else 0
         top, bottom = (_EDGE * self.opens, _EDGE * self.closes) if self.panel else (0, 0)
-        self.width, self.targets = width, []
+        self.width = width
+        self.targets = []
         self.inner = QRect(self.indent + side, self.above + top, width - self.indent - 2 * side, 0)
         self._fit()
         self.box = self.inner.adjusted(-side, -top, side, bottom)
@@ -100,6 +101,8 @@ def _paint_line_icon(painter: QPainter, left: int, top: int, height: int, name: 
 
 @dataclass(eq=False, kw_only=True)
 class TextBlock(Block):
+    """Rich text, whose document is built when it is first laid out."""
+
     html: Callable[[], str]
     font: FontRole = "body"
     tone: str = "text"
@@ -120,7 +123,9 @@ class TextBlock(Block):
         return self._document
 
     def release(self) -> None:
-        self.width, self._document, self._html = 0, None, ""
+        self.width = 0
+        self._document = None
+        self._html = ""
 
     def _fit(self) -> None:
         self.inner.adjust(ICON_ROOM if self.icon else 0, 0, 0, 0)
@@ -180,7 +185,8 @@ class TextBlock(Block):
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.Text, theme().color(self.tone))
         context = QAbstractTextDocumentLayout.PaintContext()
-        context.palette, context.selections = palette, marks
+        context.palette = palette
+        context.selections = marks
         context.clip = painter.clipBoundingRect()
         self.document.documentLayout().draw(painter, context)
 
@@ -191,7 +197,8 @@ def _mark(cursor: QTextCursor, token: str, ink: str | None = None) -> QAbstractT
     if ink:
         style.setForeground(theme().color(ink))
     mark = QAbstractTextDocumentLayout.Selection()
-    mark.cursor, mark.format = cursor, style
+    mark.cursor = cursor
+    mark.format = style
     return mark
 
 
@@ -264,6 +271,8 @@ class LineBlock(Block):
 
 @dataclass(eq=False, kw_only=True)
 class DividerBlock(Block):
+    """A few words between two horizontal rules."""
+
     def _fit(self) -> None:
         self.inner.setHeight(line_height("small"))
 

@@ -1,13 +1,13 @@
-"""Paints the visible part of a sheet, and scrolls it."""
+"""Paints the visible part of a transcript, and scrolls it."""
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QAccessible, QPainter, QPaintEvent, QPen, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider, QApplication, QWidget
 
-from quarterdeck.ui.chat.block_cache import Sheet
+from quarterdeck.ui.chat.block_cache import BlockCache
 from quarterdeck.ui.chat.blocks import Target, WidgetBlock
 from quarterdeck.ui.chat.documents import line_height
-from quarterdeck.ui.chat.scrolling import PADDING, Placed, Scroller, Spot
+from quarterdeck.ui.chat.scrolling import PADDING, BlockIndex, PlacedBlock, Scroller
 from quarterdeck.ui.chat.selection import Selection
 from quarterdeck.ui.theme import READING_WIDTH, paint_icon, theme
 from quarterdeck.ui.widgets import IconButton, Tr, bind_text, fill, language_changed
@@ -20,18 +20,20 @@ _SCROLLBAR_WIDTH = 10
 
 
 class Canvas(PaintedArea):
+    """The transcript's scrolling surface. It lays out and paints only the blocks in view."""
+
     arranged = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.sheet: Sheet | None = None
+        self.block_cache: BlockCache | None = None
         self.scroller: Scroller | None = None
         self.selection: Selection | None = None
         self.words: list[str] = []  # highlighted wherever they occur
         self.marked_row: int | None = None  # the one that a search jumped to
         self.hovered_row: int | None = None
         self.hovered: Target | None = None
-        self.focused: tuple[Spot, int] | None = None  # a block, and which of its targets
+        self.focused: tuple[BlockIndex, int] | None = None  # a block, and which of its targets
         self._widgets: set[QWidget] = set()
         self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._frame.timeout.connect(self.arrange)
@@ -49,7 +51,7 @@ class Canvas(PaintedArea):
         language_changed().connect(self.rebuild)
 
     @property
-    def placed(self) -> list[Placed]:
+    def placed(self) -> list[PlacedBlock]:
         return self.scroller.placed if self.scroller else []
 
     @property
@@ -66,13 +68,14 @@ class Canvas(PaintedArea):
     def visible_text(self) -> str:
         return "\n".join(filter(None, (each.block.text() for each in self.placed)))
 
-    def set_sheet(self, sheet: Sheet | None) -> None:
-        if self.sheet:
-            self.destroyed.disconnect(self.sheet.release)
-            self.sheet.release()
-        if sheet:
-            self.destroyed.connect(sheet.release)
-        self.sheet, self.scroller = sheet, Scroller(sheet) if sheet else None
+    def set_block_cache(self, block_cache: BlockCache | None) -> None:
+        if self.block_cache:
+            self.destroyed.disconnect(self.block_cache.release)
+            self.block_cache.release()
+        if block_cache:
+            self.destroyed.connect(block_cache.release)
+        self.block_cache = block_cache
+        self.scroller = Scroller(block_cache) if block_cache else None
         self.selection = self.hovered = self.hovered_row = self.marked_row = self.focused = None
         self._place_widgets()
         self.jump_button.hide()
@@ -88,14 +91,15 @@ class Canvas(PaintedArea):
 
     def arrange(self) -> None:
         self._frame.stop()
-        if not (self.sheet and self.scroller and self.isVisible()):
+        if not (self.block_cache and self.scroller and self.isVisible()):
             return
-        before, height = self.placed, self.viewport().height()
-        self.sheet.width = self._column_width()
+        before = self.placed
+        height = self.viewport().height()
+        self.block_cache.width = self._column_width()
         self.scroller.arrange(height)
         if self.placed:
             near = range(self.placed[0].spot.row - _ROWS_AHEAD, self.placed[-1].spot.row + _ROWS_AHEAD)
-            self.sheet.rows.prepare(near)
+            self.block_cache.rows.prepare(near)
         bar = self.verticalScrollBar()
         if not bar.isSliderDown():
             value, maximum = self.scroller.estimate(height)
@@ -119,7 +123,7 @@ class Canvas(PaintedArea):
     def scroll_pages(self, pages: int) -> None:
         self.scroll_by(pages * (self.viewport().height() - 2 * line_height()))
 
-    def go_to(self, spot: Spot, top: int = PADDING) -> None:
+    def go_to(self, spot: BlockIndex, top: int = PADDING) -> None:
         if self.scroller:
             self.scroller.go_to(spot, top)
             self.arrange()
@@ -130,7 +134,8 @@ class Canvas(PaintedArea):
             self.arrange()
 
     def _on_scrollbar(self, action: int) -> None:
-        bar, actions = self.verticalScrollBar(), QAbstractSlider.SliderAction
+        bar = self.verticalScrollBar()
+        actions = QAbstractSlider.SliderAction
         if action in (actions.SliderPageStepAdd.value, actions.SliderPageStepSub.value):
             self.scroll_pages(1 if action == actions.SliderPageStepAdd.value else -1)
         elif self.scroller and bar.maximum():
@@ -138,9 +143,9 @@ class Canvas(PaintedArea):
             self.arrange()
 
     def rebuild(self) -> None:
-        if self.sheet and self.scroller:
+        if self.block_cache and self.scroller:
             self.scroller.placed = []
-            self.sheet.forget_looks()
+            self.block_cache.forget_looks()
             self.arrange()
 
     def _place_widgets(self) -> None:
@@ -206,7 +211,7 @@ class Canvas(PaintedArea):
                 _paint_ring(painter, self.viewport().rect().adjusted(3, 3, -3, -3))
 
 
-def _ground(placed: Placed) -> str:
+def _ground(placed: PlacedBlock) -> str:
     return "code" if placed.block.panel == "code" else "canvas"
 
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.conversations import GetDraft, Upload
 from quarterdeck.domain import limits
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.ui.chat.attachments import Outgoing, Tray, check_files, encode_image, read_file
+from quarterdeck.ui.chat.attachments import AttachmentChips, UnsentFile, check_files, encode_image, read_file
 from quarterdeck.ui.chat.drafts import Drafts
 from quarterdeck.ui.chat.editors import MessageEdit
 from quarterdeck.ui.chat.flow import Flow
@@ -27,24 +27,27 @@ Sender = Callable[[str, list[Upload]], Awaitable[object]]
 
 
 class Composer(QWidget):
+    """The message field with its attachments, the session's options, and Send or Stop."""
+
     stop_requested = Signal()
 
     def __init__(self, link: EngineLink, send: Sender) -> None:
         super().__init__()
-        self._link, self._send = link, send
+        self._link = link
+        self._send = send
         self._place = ""
         self._agent: str | None = None
         self._busy = self._restored = self._filling = False
         self._sendable = True
         self._sending: set[str] = set()
-        self._files: dict[str, list[Outgoing]] = {}
+        self._files: dict[str, list[UnsentFile]] = {}
         self._reading: set[asyncio.Task[None]] = set()
         link.synced.connect(self._restore_draft)  # first, so that a saved draft is read before it is written over
         self.drafts = Drafts(link, self)
 
         self.banner = Banner(closable=True)
         self.editor = MessageEdit(Tr("chat.placeholder"))
-        self.tray = Tray()
+        self.tray = AttachmentChips()
         self.send_button = IconButton("arrow-up", Tr("chat.send"), "primary", on_click=self.submit)
         self.stop_button = IconButton("stop", Tr("chat.stop"), "primary", on_click=self.stop_requested.emit)
         self.stop_button.setObjectName("stop")
@@ -68,17 +71,19 @@ class Composer(QWidget):
         self._refresh()
 
     @property
-    def files(self) -> list[Outgoing]:
+    def files(self) -> list[UnsentFile]:
         return self._files.setdefault(self._place, [])
 
     def set_place(self, project: str, conversation: str | None = None) -> None:
         """Each conversation, and each project's start page, has a draft and attachments of its own."""
-        self.suggestions.project, self.suggestions.conversation = project, conversation
+        self.suggestions.project = project
+        self.suggestions.conversation = conversation
         if (place := conversation or project) != self._place:
             if place not in self._files:
                 self._read_files(self._restore_files(place))
             draft = self.drafts.at_hand(place)
-            self._place, self._restored = place, draft is not None
+            self._place = place
+            self._restored = draft is not None
             self._fill(draft or "")
             self.banner.hide()
             self._show_files()
@@ -178,7 +183,8 @@ class Composer(QWidget):
         if paths := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]:
             self.attach(paths)
         elif data.hasImage():
-            image, name = QImage(data.imageData()), f"image-{len(self.files) + 1}.png"
+            image = QImage(data.imageData())
+            name = f"image-{len(self.files) + 1}.png"
             self._add_files([partial(encode_image, image, name)])
 
     def attach(self, paths: Sequence[str]) -> None:
@@ -187,8 +193,8 @@ class Composer(QWidget):
     async def _pick_files(self) -> None:
         self.attach(await pick_files(self, Tr("chat.attach")))
 
-    def _add_files(self, sources: Sequence[Callable[[], Outgoing]]) -> None:
-        async def add(place: str, files: list[Outgoing]) -> None:
+    def _add_files(self, sources: Sequence[Callable[[], UnsentFile]]) -> None:
+        async def add(place: str, files: list[UnsentFile]) -> None:
             for source in sources:
                 file = await asyncio.to_thread(source)
                 check_files([*files, file], self._link.agents.get(self._agent or ""))
@@ -209,7 +215,7 @@ class Composer(QWidget):
         self._reading.add(task)
         task.add_done_callback(self._reading.discard)
 
-    def _remove_file(self, file: Outgoing) -> None:
+    def _remove_file(self, file: UnsentFile) -> None:
         self.files.remove(file)
         drop_unsent(self._place, [file])
         self.editor.setFocus()

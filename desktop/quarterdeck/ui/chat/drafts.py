@@ -17,6 +17,8 @@ def _stranded() -> dict[str, str]:
 
 
 class Drafts(QObject):
+    """Loads and saves the text that the person has not sent."""
+
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
         self._link = link

@@ -26,14 +26,17 @@ class GrowingEdit(TextEdit):
             self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        document, height, lines = self.document(), 0.0, 0
+        document = self.document()
+        height = 0.0
+        lines = 0
         block = document.begin()
         # Measured, because a line of Chinese is taller than the font's own.
         while block.isValid() and lines < self._most_lines:
             document.documentLayout().blockBoundingRect(block)
             layout = block.layout()
             for number in range(min(layout.lineCount(), self._most_lines - lines)):
-                height, lines = height + layout.lineAt(number).height(), lines + 1
+                height = height + layout.lineAt(number).height()
+                lines = lines + 1
             block = block.next()
         margins = self.contentsMargins()
         edges = margins.top() + margins.bottom() + 2 * document.documentMargin()

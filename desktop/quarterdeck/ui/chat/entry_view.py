@@ -67,8 +67,11 @@ def _plain(text: str, **look: Any) -> list[Block]:
 
 def _boxed(blocks: list[Block], panel: str, gap: int = _GAP) -> list[Block]:
     for block in blocks:
-        block.panel, block.opens, block.closes = panel, block is blocks[0], block is blocks[-1]
-        block.above, block.below = gap * block.opens, gap * block.closes
+        block.panel = panel
+        block.opens = block is blocks[0]
+        block.closes = block is blocks[-1]
+        block.above = gap * block.opens
+        block.below = gap * block.closes
     return blocks
 
 
@@ -76,7 +79,8 @@ class EntryView:
     """Makes an entry's blocks, again whenever it changes."""
 
     def __init__(self, row: int, actions: EntryActions) -> None:
-        self._row, self._actions = row, actions
+        self._row = row
+        self._actions = actions
         self._prose: dict[str, Prose] = {}
         self._unfolded = False
 
@@ -164,7 +168,9 @@ class EntryView:
             blocks += _plain(edit.path, font="mono", tone="muted", indent=ICON_ROOM, above=2, below=2)
             blocks += code_blocks(patch_of(edit), "diff")
         if not call.edits:
-            language = "json" if call.input.startswith("{") else "sh" if call.kind == "execute" else ""
+            language = "sh" if call.kind == "execute" else ""
+            if call.input.startswith("{"):
+                language = "json"
             blocks += code_blocks(call.input or "\n".join(call.paths), language)
         return blocks + code_blocks(as_terminal_shows(entry.text), tone="muted") + self._rest(entry)
 

@@ -17,7 +17,8 @@ class TranscriptFind(FindBar):
 
     def __init__(self, link: EngineLink, transcript: Transcript) -> None:
         super().__init__(Tr("chat.find"), -1)
-        self._link, self._transcript = link, transcript
+        self._link = link
+        self._transcript = transcript
         self.conversation = ""
         self._hits: list[int] = []
         self._at = self._block = 0

@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
 
 
 class Flow(QLayout):
+    """Lays widgets out from left to right, and starts a new line when one does not fit."""
+
     def __init__(self, *widgets: QWidget, spacing: int = 8) -> None:
         super().__init__()
         self._items: list[QLayoutItem] = []
@@ -42,7 +44,9 @@ class Flow(QLayout):
     def _areas(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
         items = [item for item in self._items if not item.isEmpty()]
         height = max((item.sizeHint().height() for item in items), default=0)
-        areas, x, y = [], 0, 0
+        areas = []
+        x = 0
+        y = 0
         for item in items:
             wanted = min(item.sizeHint().width(), width)
             if x + wanted > width:

@@ -51,6 +51,8 @@ def _choices(schema: Json) -> list[tuple[Any, str]]:
 
 
 class SchemaForm(Surface):
+    """One input for each property of the schema."""
+
     submitted = Signal()
 
     def __init__(self, schema: Json) -> None:
@@ -59,7 +61,8 @@ class SchemaForm(Surface):
         self.inputs: dict[str, _Input] = {}
         for name, part in _of_type(schema, "properties", dict, {}).items():
             part = part if isinstance(part, dict) else {}
-            title, required = one_line(str(part.get("title") or name)), name in _of_type(schema, "required", list, [])
+            title = one_line(str(part.get("title") or name))
+            required = name in _of_type(schema, "required", list, [])
             control, read = self._control(title, part)
             self.inputs[name] = _Input(title, part, required, control, read)
             label = title if required else Tr("chat.optional_field", name=title)
@@ -103,7 +106,8 @@ class SchemaForm(Surface):
 
 
 def _checked(field: _Input, value: Any) -> Any:
-    kind, name = field.schema.get("type"), field.title
+    kind = field.schema.get("type")
+    name = field.title
     if kind in ("number", "integer"):
         try:
             value = int(value) if kind == "integer" else float(value)

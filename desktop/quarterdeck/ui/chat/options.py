@@ -18,6 +18,8 @@ _NAME_CHARACTERS = 28
 
 
 class OptionControls(QObject):
+    """Shows the options that the agent offers, and changes them."""
+
     def __init__(self, link: EngineLink, composer: Composer) -> None:
         super().__init__(composer)
         self._link = link

@@ -23,6 +23,8 @@ _OVERHANG = 12  # the composer's text lines up with the transcript's
 
 
 class ConversationPane(QWidget):
+    """Shows one conversation at a time, and connects its parts to the engine."""
+
     conversation_requested = Signal(str)
     menu_opening = Signal(object, object)  # Menu, Conversation
 
@@ -85,7 +87,8 @@ class ConversationPane(QWidget):
 
     def show_conversation(self, id: str, position: int | None = None) -> None:
         if id != self._id:
-            self._id, self._problem = id, None
+            self._id = id
+            self._problem = None
             self.find_bar.dismiss()
             self._show(self._link.conversations.get(id))
         self._load(position)
@@ -174,7 +177,8 @@ class ConversationPane(QWidget):
         self._mark_seen()
 
     def _show_emptiness(self) -> None:
-        shown, rows = self.conversation, self.transcript.sheet.rows if self.transcript.sheet else None
+        shown = self.conversation
+        rows = self.transcript.block_cache.rows if self.transcript.block_cache else None
         failed = self._problem is not None and not (rows and rows.loaded)
         fresh = bool(shown and rows and rows.loaded and not rows.span and shown.mark != "working")
         if failed and self._problem:

@@ -48,7 +48,8 @@ class Prose:
 
     def __init__(self, *, tone: str = "text", indent: int = 0) -> None:
         self._splitter = Splitter()
-        self._tone, self._indent = tone, indent
+        self._tone = tone
+        self._indent = indent
         self._blocks: list[Block] = []
         self._recent: dict[tuple[int, Piece, bool], Block] = {}
 

@@ -59,7 +59,8 @@ class RequestCard(Surface):
     def __init__(self, link: EngineLink, request: Request) -> None:
         self._body = column(spacing=10, margins=(14, 12))
         super().__init__("card", self._body)
-        self._link, self.request = link, request
+        self._link = link
+        self.request = request
         self._answering = False
         self.buttons: list[Button] = []
         self.form: SchemaForm | None = None
@@ -75,7 +76,8 @@ class RequestCard(Surface):
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         kind = Label(Tr(f"chat.asks_{request.kind}"), "section", "warning")
         self._body.addLayout(row(IconLabel(icon, "warning", 14), kind, self._hint, spacing=6, grow=self._hint))
-        title, details = visible(request.title), visible(request.details)
+        title = visible(request.title)
+        details = visible(request.details)
         if request.kind != "permission" and 0 < len(details) <= _LABEL_CHARACTERS:
             title, details = details, ""  # the title is only the start of the same words
         if title != details:
@@ -104,7 +106,8 @@ class RequestCard(Surface):
         self.buttons.append(Button(text, "primary" if primary else "default", on_click=action))
 
     def _offer_options(self) -> None:
-        options, rule = self.request.options, self.request.rule
+        options = self.request.options
+        rule = self.request.rule
         allow = next((option for option in options if option.kind == "allow_once"), None)
         for option in sorted(options, key=lambda each: (each is not allow, each.kind.startswith("reject"))):
             self._add_button(

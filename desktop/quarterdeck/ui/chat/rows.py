@@ -30,6 +30,8 @@ class _Chat:
 
 
 class Rows(QObject):
+    """A transcript's entries by row number, fetched a page at a time."""
+
     changed = Signal()
     failed = Signal(object)  # KnownError
 
@@ -169,7 +171,8 @@ class Rows(QObject):
         finally:
             self._heard = None
         if chat is self._chats[0]:
-            chat.total, self.loaded = page.total, True
+            chat.total = page.total
+            self.loaded = True
         for entry in page.entries:
             self._put(chat.first_row + entry.position, entry)
         for signal in heard:
@@ -210,7 +213,8 @@ class Rows(QObject):
         entry = self.entries.get(row)
         if entry is None:
             return
-        held, size = len(entry.text), max(entry.size, offset + len(text))
+        held = len(entry.text)
+        size = max(entry.size, offset + len(text))
         if offset <= held:
             self.entries[row] = entry.model_copy(update={"text": entry.text + text[held - offset :], "size": size})
         elif entry.size > held:

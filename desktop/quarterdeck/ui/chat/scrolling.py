@@ -11,14 +11,18 @@ _WEIGHED_ROWS = 200  # beyond this many, the scrollbar counts every row the same
 _USUAL_HEIGHT = 80
 
 
-class Spot(NamedTuple):
+class BlockIndex(NamedTuple):
+    """Names a block: its row, and its index within that row."""
+
     row: int
     block: int
 
 
 @dataclass(frozen=True, slots=True)
-class Placed:
-    spot: Spot
+class PlacedBlock:
+    """A block on screen, with its distance from the top of the view."""
+
+    spot: BlockIndex
     block: Block
     top: int
 
@@ -27,7 +31,9 @@ class Placed:
         return self.top + self.block.height
 
 
-class Source(Protocol):
+class BlockSource(Protocol):
+    """Gives a `Scroller` its blocks and their heights."""
+
     def span(self) -> range: ...
     def blocks(self, row: int) -> Sequence[Block]: ...
     def measure(self, block: Block) -> int: ...
@@ -35,15 +41,20 @@ class Source(Protocol):
 
 
 class Scroller:
-    def __init__(self, source: Source) -> None:
+    """Keeps the scroll position, and works out which blocks fill the view."""
+
+    def __init__(self, source: BlockSource) -> None:
         self._source = source
-        self._anchor, self._offset = Spot(0, 0), 0
+        self._anchor = BlockIndex(0, 0)
+        self._offset = 0
         self.following = True
         self.at_start = True
-        self.placed: list[Placed] = []
+        self.placed: list[PlacedBlock] = []
 
-    def go_to(self, spot: Spot, top: int) -> None:
-        self._anchor, self._offset, self.following = spot, top, False
+    def go_to(self, spot: BlockIndex, top: int) -> None:
+        self._anchor = spot
+        self._offset = top
+        self.following = False
 
     def scroll_by(self, pixels: int) -> None:
         self.go_to(self._anchor, self._offset - pixels)
@@ -54,7 +65,7 @@ class Scroller:
             self.placed = []
             return
         floor = height - PADDING
-        last = self._within(Spot(rows[-1], 1 << 30))
+        last = self._within(BlockIndex(rows[-1], 1 << 30))
         if not self.following:
             self._fill(self._within(self._anchor), self._offset, height)
             self.following = not self.placed or (self.placed[-1].spot == last and self.placed[-1].bottom <= floor)
@@ -62,46 +73,49 @@ class Scroller:
             self._fill(last, floor - self._height(last), height)
         # A row that is still on its way will change height, so it makes a poor anchor.
         if anchor := next((each for each in self.placed if not each.block.provisional), None):
-            self._anchor, self._offset = anchor.spot, anchor.top
+            self._anchor = anchor.spot
+            self._offset = anchor.top
 
-    def _fill(self, spot: Spot, top: int, height: int) -> None:
+    def _fill(self, spot: BlockIndex, top: int, height: int) -> None:
         while top > 0 and (before := self._before(spot)):
             spot = before
             top -= self._height(spot)
         self.at_start = top >= PADDING
         top = min(top, PADDING)
         self.placed = []
-        following: Spot | None = spot
+        following: BlockIndex | None = spot
         while following and top < height:
             block = self._source.blocks(following.row)[following.block]
             bottom = top + self._source.measure(block)
             if bottom > 0:
-                self.placed.append(Placed(following, block, top))
-            following, top = self._after(following), bottom
+                self.placed.append(PlacedBlock(following, block, top))
+            following = self._after(following)
+            top = bottom
 
-    def _height(self, spot: Spot) -> int:
+    def _height(self, spot: BlockIndex) -> int:
         return self._source.measure(self._source.blocks(spot.row)[spot.block])
 
-    def _within(self, spot: Spot) -> Spot:
+    def _within(self, spot: BlockIndex) -> BlockIndex:
         rows = self._source.span()
         row = min(max(spot.row, rows[0]), rows[-1])
-        return Spot(row, min(spot.block, len(self._source.blocks(row)) - 1))
+        return BlockIndex(row, min(spot.block, len(self._source.blocks(row)) - 1))
 
-    def _before(self, spot: Spot) -> Spot | None:
+    def _before(self, spot: BlockIndex) -> BlockIndex | None:
         if spot.block:
-            return Spot(spot.row, spot.block - 1)
-        return self._within(Spot(spot.row - 1, 1 << 30)) if spot.row - 1 in self._source.span() else None
+            return BlockIndex(spot.row, spot.block - 1)
+        return self._within(BlockIndex(spot.row - 1, 1 << 30)) if spot.row - 1 in self._source.span() else None
 
-    def _after(self, spot: Spot) -> Spot | None:
+    def _after(self, spot: BlockIndex) -> BlockIndex | None:
         if spot.block + 1 < len(self._source.blocks(spot.row)):
-            return Spot(spot.row, spot.block + 1)
-        return Spot(spot.row + 1, 0) if spot.row + 1 in self._source.span() else None
+            return BlockIndex(spot.row, spot.block + 1)
+        return BlockIndex(spot.row + 1, 0) if spot.row + 1 in self._source.span() else None
 
     def estimate(self, height: int) -> tuple[int, int]:
         """The scrollbar's value and maximum."""
         if not self.placed or (self.at_start and self.following):
             return 0, 0
-        first, last = self.placed[0], self.placed[-1]
+        first = self.placed[0]
+        last = self.placed[-1]
         weights = self._weights()
         above = self._distance(first, -first.top, weights)
         whole = sum(weights) if weights else _USUAL_HEIGHT * len(self._source.span())
@@ -117,14 +131,16 @@ class Scroller:
             self.following = True
             return
         if weights := self._weights():
-            index, left = 0, fraction * sum(weights)
+            index = 0
+            left = fraction * sum(weights)
             while index < len(weights) - 1 and left >= weights[index]:
                 index, left = index + 1, left - weights[index]
             share = left / weights[index]
         else:
-            index, share = int(fraction * len(rows)), fraction * len(rows) % 1
+            index = int(fraction * len(rows))
+            share = fraction * len(rows) % 1
         blocks = share * len(self._source.blocks(rows[index]))
-        spot = self._within(Spot(rows[index], int(blocks)))
+        spot = self._within(BlockIndex(rows[index], int(blocks)))
         # The point a third of the way through sits a third of the way down the view, so both ends are reached.
         self.go_to(spot, round(PADDING + fraction * (height - 2 * PADDING) - blocks % 1 * self._height(spot)))
 
@@ -132,7 +148,7 @@ class Scroller:
         rows = self._source.span()
         return [self._source.rough_height(row) for row in rows] if len(rows) <= _WEIGHED_ROWS else []
 
-    def _distance(self, placed: Placed, into: int, weights: list[int]) -> float:
+    def _distance(self, placed: PlacedBlock, into: int, weights: list[int]) -> float:
         index = placed.spot.row - self._source.span()[0]
         within = min(max(into / max(placed.block.height, 1), 0), 1)
         share = (placed.spot.block + within) / len(self._source.blocks(placed.spot.row))

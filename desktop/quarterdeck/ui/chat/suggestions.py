@@ -21,10 +21,14 @@ _SHOWN_ROWS = 8
 
 
 class Suggestions(Surface):
+    """The list of completions for what is being typed."""
+
     def __init__(self, link: EngineLink, editor: TextEdit, anchor: QWidget) -> None:
         self.list = RowList(Tr("chat.suggestions"))
         super().__init__("floating", column(self.list, margins=4))
-        self._link, self._editor, self._anchor = link, editor, anchor
+        self._link = link
+        self._editor = editor
+        self._anchor = anchor
         self.project: str | None = None
         self.conversation: str | None = None
         self._word = ""

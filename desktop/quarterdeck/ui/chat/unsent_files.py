@@ -11,7 +11,7 @@ from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
-from quarterdeck.ui.chat.attachments import Outgoing, read_file
+from quarterdeck.ui.chat.attachments import UnsentFile, read_file
 from quarterdeck.ui.disk_thread import disk_thread
 from quarterdeck.ui.preferences import preferences
 
@@ -23,22 +23,22 @@ def _folder_of(place: str) -> Path | None:
     return home / "window" / "unsent" / hashlib.sha256(place.encode()).hexdigest()[:16] if home else None
 
 
-async def read_unsent(place: str) -> list[Outgoing]:
+async def read_unsent(place: str) -> list[UnsentFile]:
     folder = _folder_of(place)
     return await asyncio.wrap_future(disk_thread().submit(_read, folder)) if folder else []
 
 
-async def keep_unsent(place: str, file: Outgoing) -> None:
+async def keep_unsent(place: str, file: UnsentFile) -> None:
     if folder := _folder_of(place):
         await asyncio.wrap_future(disk_thread().submit(_write, folder / file.key / file.name, file.data))
 
 
-def drop_unsent(place: str, files: Iterable[Outgoing]) -> None:
+def drop_unsent(place: str, files: Iterable[UnsentFile]) -> None:
     if folder := _folder_of(place):
         disk_thread().submit(_remove, [folder / file.key for file in files])
 
 
-def _read(folder: Path) -> list[Outgoing]:
+def _read(folder: Path) -> list[UnsentFile]:
     with suppress(OSError):
         _remove([each for each in folder.parent.glob("*/*") if time.time() - each.stat().st_mtime > _KEPT_SECONDS])
     files = []

@@ -22,6 +22,8 @@ _PARTS = ("waiting", "finished", "merged")
 
 
 class AwayBanner(Banner):
+    """Sums up what happened while the window was not in use."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(closable=True)
         self.setObjectName("strip")

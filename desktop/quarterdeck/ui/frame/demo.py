@@ -14,6 +14,8 @@ from quarterdeck.ui.widgets import show_error, spawn
 
 
 class Demo(QObject):
+    """Starts the demo's engine, shows it in the workspace, and clears it away."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
         self._workspace = workspace

@@ -12,6 +12,8 @@ from quarterdeck.ui.widgets import STRETCH, Button, EmptyState, Label, ScrollPag
 
 
 class HomePage(Page):
+    """The page for a window with no project: connecting, offline or the welcome."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
         self._link = link
@@ -24,7 +26,8 @@ class HomePage(Page):
         self.refresh()
 
     def refresh(self) -> None:
-        link, greeting = self._link, False
+        link = self._link
+        greeting = False
         if not link.loaded and link.problem and link.state == "offline":
             self._state.set_content(
                 "circle-alert", Tr("shell.engine_failed"), link.problem, Tr("widgets.retry"), link.reconnect

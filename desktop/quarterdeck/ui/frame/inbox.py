@@ -65,6 +65,8 @@ def _lane(name: str, found: list[tuple[EngineLink, Conversation]]) -> list[Row]:
 
 
 class InboxPage(Page):
+    """Open requests, answered in place, above the other cards that need the person."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.asking: dict[tuple[EngineLink, str], _Asking] = {}
@@ -87,7 +89,8 @@ class InboxPage(Page):
             for request in link.requests.values()
             if (link, request.conversation) in mine or self.workspace.assignee(link) is None
         }
-        focused, lost_focus = self.window().focusWidget(), False
+        focused = self.window().focusWidget()
+        lost_focus = False
         for key in self.asking.keys() - requests.keys():
             gone = self.asking.pop(key)
             lost_focus |= focused is not None and gone.isAncestorOf(focused)
@@ -110,7 +113,11 @@ class InboxPage(Page):
 
     def take_focus(self) -> None:
         first = next(iter(self.asking.values()), None)
-        target: QWidget = first.card if first else self.cards if self.cards.rows else self
+        target: QWidget = self
+        if first:
+            target = first.card
+        elif self.cards.rows:
+            target = self.cards
         target.setFocus(Qt.FocusReason.OtherFocusReason)
         self._page.ensureWidgetVisible(target)
 

@@ -24,13 +24,16 @@ _Key = tuple[EngineLink, str, str]
 
 
 class Notifier(QObject):
+    """Watches the workspace for news, and owns the tray icon."""
+
     summoned = Signal()  # the window should come forward
     quit_requested = Signal()
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
-        self._window, self._workspace = window, workspace
-        self._standing: dict[_Key, Conversation] = {}
+        self._window = window
+        self._workspace = workspace
+        self._notable: dict[_Key, Conversation] = {}
         self._known_links: set[EngineLink] = set()
         self._news: list[_Key] = []
         self._announced: list[_Key] = []
@@ -42,7 +45,8 @@ class Notifier(QObject):
         self._on_changed()
 
     def _make_tray(self) -> QSystemTrayIcon:
-        tray, menu = QSystemTrayIcon(app_icon(), self), QMenu(self._window)
+        tray = QSystemTrayIcon(app_icon(), self)
+        menu = QMenu(self._window)
         for text, signal in ((Tr("shell.show_window"), self.summoned), (Tr("shell.quit"), self.quit_requested)):
             action = menu.addAction("")
             bind_text(action, action.setText, text)
@@ -54,16 +58,16 @@ class Notifier(QObject):
         return tray
 
     def _on_changed(self) -> None:
-        standing: dict[_Key, Conversation] = {}
+        notable: dict[_Key, Conversation] = {}
         for link in self._workspace.links:
             for each in link.conversations.values():
                 # A card that waits for review got there because the person looked at it, which is no news.
                 calls = each.mark in ("asking", "failed", "unread") and (each.on_board or each.leads)
                 if calls and self._workspace.assignee(link) in (None, each.assignee):
-                    standing[link, each.id, each.asking or each.mark] = each
+                    notable[link, each.id, each.asking or each.mark] = each
         if not self._window.isActiveWindow():
-            self._news += [key for key in standing if key not in self._standing and key[0] in self._known_links]
-        self._standing = standing
+            self._news += [key for key in notable if key not in self._notable and key[0] in self._known_links]
+        self._notable = notable
         self._known_links = {link for link in self._workspace.links if link.loaded}
         if self._news and not self.burst.isActive():
             self.burst.start()
@@ -79,14 +83,17 @@ class Notifier(QObject):
                 )
 
     def _announce(self) -> None:
-        news, self._news = [key for key in dict.fromkeys(self._news) if key in self._standing], []
+        news = [key for key in dict.fromkeys(self._news) if key in self._notable]
+        self._news = []
         if not news or not preferences().values.notifications or self._window.isActiveWindow():
             return
-        self._announced, cards = news, [self._standing[key] for key in news]
+        self._announced, cards = news, [self._notable[key] for key in news]
         if len(cards) == 1:
-            title, body = title_of(cards[0]), str(cards[0].reason or tr("shell.has_answered"))
+            title = title_of(cards[0])
+            body = str(cards[0].reason or tr("shell.has_answered"))
         else:
-            title, body = tr("shell.updates", count=len(cards)), "\n".join(map(title_of, cards[:_NAMED]))
+            title = tr("shell.updates", count=len(cards))
+            body = "\n".join(map(title_of, cards[:_NAMED]))
         QApplication.alert(self._window)
         if self.tray and self.tray.supportsMessages():
             self.tray.showMessage(title, body.replace("<", "‹"), app_icon())  # some desktops read it as markup

@@ -31,9 +31,12 @@ _CHAT = "chat"
 
 
 class ProjectPage(Page):
+    """Shows whichever project of one engine the person has opened."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
-        self._link, self._place = link, Location()
+        self._link = link
+        self._place = Location()
         self._pages: dict[str, ProjectTab] = {}
         self._was_archived = False
         self.workbench = Workbench(workspace, link)
@@ -82,7 +85,8 @@ class ProjectPage(Page):
         await self.workbench.save_drafts()
 
     def refresh(self) -> None:
-        location, project = self._place, self._link.projects.get(self._place.project)
+        location = self._place
+        project = self._link.projects.get(self._place.project)
         if project is None:
             return
         conversation = self._link.conversations.get(location.conversation)

@@ -53,6 +53,8 @@ class _HitDelegate(RowDelegate):
 
 
 class SearchPage(Page):
+    """A search field above its hits. Choosing a hit opens that entry."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.hits = RowList(Tr("shell.search_results"))

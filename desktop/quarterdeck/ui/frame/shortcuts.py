@@ -38,10 +38,8 @@ def open_shortcuts(window: QWidget, commands: Iterable[WindowCommand]) -> None:
     in_review = ((Tr(text), keys.replace(",", "")) for keys, text in REVIEW_KEYS)
     send = (Tr("commands.send"), preferences().values.send_key)
     left = column(_section(Tr("commands.anywhere"), ((each.text, each.keys) for each in commands)), STRETCH)
-    chat, review = (
-        _section(Tr("commands.in_chat"), (send, *_CONVERSATION)),
-        _section(Tr("commands.in_review"), in_review),
-    )
+    chat = _section(Tr("commands.in_chat"), (send, *_CONVERSATION))
+    review = _section(Tr("commands.in_review"), in_review)
     columns = row(left, column(chat, 12, review, STRETCH), spacing=32)
     columns.setStretch(0, 1)
     columns.setStretch(1, 1)

@@ -40,6 +40,8 @@ class _ScopeSwitch(Tabs):
 
 
 class Sidebar(LiveView):
+    """Lists projects or conversations, with counts of what waits in each."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.setProperty("surface", "sidebar")
@@ -81,7 +83,8 @@ class Sidebar(LiveView):
         self._mark()
 
     def _project_rows(self) -> list[Row]:
-        rows, links = [], self.workspace.links
+        rows = []
+        links = self.workspace.links
         for link in links:
             if len(links) > 1:
                 name = link.machine or tr("shell.this_machine")

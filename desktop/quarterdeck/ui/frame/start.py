@@ -24,14 +24,18 @@ Purpose = Literal["coordinator", "separate", "chat"]
 
 
 class StartPage(LiveView):
+    """Lets the person choose an agent and write the first message."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
-        self._link, self._project = link, ""
+        self._link = link
+        self._project = ""
         self._purpose: Purpose = "coordinator"
         self._roles: dict[str, Role] = {}
         self._eligible: list[Agent] = []
         self._created: Conversation | None = None  # by a send that then failed; the next try uses it
-        self._title, self._pitch = Label(role="heading", wrap=True), Label(tone="muted", wrap=True)
+        self._title = Label(role="heading", wrap=True)
+        self._pitch = Label(tone="muted", wrap=True)
         self.composer = Composer(link, self._send)
         self.agent = Select(Tr("board.task_agent"), ghost=True)
         self.role = Select(Tr("start.role"), [("", Tr("start.no_role"))], ghost=True)
@@ -59,14 +63,17 @@ class StartPage(LiveView):
 
     def show_project(self, project: str, purpose: Purpose) -> None:
         if (project, purpose) != (self._project, self._purpose):
-            self._project, self._purpose, self._created = project, purpose, None
+            self._project = project
+            self._purpose = purpose
+            self._created = None
             self.composer.set_place(project)
             self.composer.set_placeholder(Tr("start.chat_placeholder" if purpose == "chat" else "start.placeholder"))
             self._suggestions.show_project(None if purpose == "chat" else project)
             self.refresh()
 
     def refresh(self) -> None:
-        project, chat = self._link.projects.get(self._project), self._purpose == "chat"
+        project = self._link.projects.get(self._project)
+        chat = self._purpose == "chat"
         if project is None:
             return
         self._title.set_text(Tr("start.chat_title" if chat else "start.title", project=project.name))
@@ -83,9 +90,10 @@ class StartPage(LiveView):
         self.composer.set_sendable(bool(eligible))
         if eligible or (offered and any(each.status == "probing" or being_looked_for(each) for each in agents)):
             self._none.hide()
+        elif chat:
+            self._none.show_message(Tr("start.no_agent"), "warning")
         else:
-            key = "start.no_agent" if chat else "start.no_coordinator" if offered else "start.not_offered"
-            self._none.show_message(Tr(key), "warning")
+            self._none.show_message(Tr("start.no_coordinator" if offered else "start.not_offered"), "warning")
         listed = [each for each in worth_listing(agents, offer_more=not eligible) if not (chat and each in eligible)]
         self._agents.show_agents(listed)
         self._agents_title.setVisible(bool(listed))
@@ -112,8 +120,11 @@ class StartPage(LiveView):
             self.composer.set_agent(self.agent.current)
 
     async def _send(self, text: str, files: list[Upload]) -> None:
-        link, project, location = self._link, self._project, self.workspace.location
-        agent, role = self.agent.current, self.role.current or None
+        link = self._link
+        project = self._project
+        location = self.workspace.location
+        agent = self.agent.current
+        role = self.role.current or None
         if self._purpose == "chat":
             if self._created is None or (self._created.agent, self._created.role) != (agent, role):
                 self._created = await link.call(NewConversation(project=project, agent=agent, role=role))

@@ -21,10 +21,14 @@ _SHARES = {"board": 0.34, "review": 0.58}  # of the width, until the person drag
 
 
 class Workbench(Splitter):
+    """A project's two panes. Each view in them is built when it is first shown."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
-        self.main, self.side = Stack(), Stack()
+        self.main = Stack()
+        self.side = Stack()
         super().__init__(self.main, self.side)
-        self._workspace, self._link = workspace, link
+        self._workspace = workspace
+        self._link = link
         self._side_kind = ""
         self._shown: tuple[str, str, str, int | None] | None = None
         self.board = BoardPane(workspace, link)
@@ -68,10 +72,11 @@ class Workbench(Splitter):
         if id:
             self.chat.show_conversation(id, location.position)
             self.main.show_widget(self.chat)
+        elif location.tab == "new":
+            self.start.show_project(location.project, "chat")
+            self.main.show_widget(self.start)
         else:
-            self.start.show_project(
-                location.project, "chat" if location.tab == "new" else "separate" if starting else "coordinator"
-            )
+            self.start.show_project(location.project, "separate" if starting else "coordinator")
             self.main.show_widget(self.start)
         conversation = self._link.conversations.get(id)
         if conversation and conversation.task:

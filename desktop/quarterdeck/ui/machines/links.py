@@ -17,6 +17,8 @@ from quarterdeck.ui.widgets import spawn
 
 
 class MachineLinks(QObject):
+    """Adds the saved machines' links to the workspace, and removes them."""
+
     changed = Signal()
 
     def __init__(self, workspace: Workspace, home: Path) -> None:
@@ -42,9 +44,11 @@ class MachineLinks(QObject):
     async def sync(self) -> None:
         async with self._syncing:
             try:
-                saved, self.problem = await asyncio.to_thread(load_machines, self.home), None
+                saved = await asyncio.to_thread(load_machines, self.home)
+                self.problem = None
             except KnownError as error:
-                saved, self.problem = list(self.links), error
+                saved = list(self.links)
+                self.problem = error
             for machine in [each for each in self.links if each not in saved]:
                 link = self.links.pop(machine)
                 self._workspace.remove_link(link)

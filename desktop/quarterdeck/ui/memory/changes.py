@@ -6,7 +6,7 @@ from quarterdeck.api.methods.memory import MemoryHistory, MemoryPatch, ReviewMem
 from quarterdeck.domain.memory import MemoryChange, Proposal, Writer
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.memory.reader import Reader
+from quarterdeck.ui.memory.reader import DocumentView
 from quarterdeck.ui.widgets import (
     Banner,
     Button,
@@ -45,7 +45,7 @@ class History(Splitter):
 
     def __init__(self, link: EngineLink) -> None:
         self.changes = RowList(Tr("memory.history"))
-        self.patch = Reader(Tr("memory.change"))
+        self.patch = DocumentView(Tr("memory.change"))
         self._about = ElidedLabel("", "control", "muted")
         self._task = Button(Tr("memory.open_task"), "ghost", on_click=self._open_task)
         self._undo = Button(Tr("memory.undo"), icon="undo-2", on_click=self._undo_chosen)
@@ -53,7 +53,8 @@ class History(Splitter):
         above = Surface("plain", column(self.changes, margins=8))
         super().__init__(above, Surface("plain", column(bar, self.patch, spacing=0)), vertical=True)
         self.setSizes([200, 320])
-        self._link, self._project = link, ""
+        self._link = link
+        self._project = ""
         self.changes.selectionModel().currentChanged.connect(self._show_chosen)
 
     def show_changes(self, project: str, path: str | None) -> None:
@@ -103,21 +104,26 @@ def _row(change: MemoryChange) -> Row:
 
 
 class ProposalView(Surface):
+    """A worker's proposed change to the memory, for the person to decide on."""
+
     def __init__(self, link: EngineLink) -> None:
         self._title = Label(role="strong")
         self._by = ElidedLabel("", "small", "muted")
         self._problem = Banner()
-        self.patch = Reader(Tr("memory.proposal"))
+        self.patch = DocumentView(Tr("memory.proposal"))
         reject = Button(Tr("memory.reject"), on_click=lambda: self._decide(accept=False))
         accept = Button(Tr("memory.accept"), "primary", on_click=lambda: self._decide(accept=True))
         header = Header(self._title, self._by, reject, accept, grow=self._by)
         super().__init__("plain", column(header, column(self._problem, margins=(16, 8, 16, 0)), self.patch, spacing=0))
-        self._link, self._project, self._proposal = link, "", ""
+        self._link = link
+        self._project = ""
+        self._proposal = ""
 
     def show_proposal(self, project: str, proposal: Proposal) -> None:
         if proposal.id != self._proposal:
             self._problem.hide()
-        self._project, self._proposal = project, proposal.id
+        self._project = project
+        self._proposal = proposal.id
         self._title.set_text(proposal.path)
         self._by.set_text(Tr("memory.proposed_by", writer=writer_name(proposal.writer)))
         self.patch.show_patch(proposal.patch)

@@ -9,7 +9,7 @@ from quarterdeck.domain.memory import MemoryHit, MemoryText
 from quarterdeck.ui.chat.drafts import Drafts
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.memory.changes import History, writer_name
-from quarterdeck.ui.memory.reader import Reader, side_margin
+from quarterdeck.ui.memory.reader import DocumentView, side_margin
 from quarterdeck.ui.widgets import (
     Banner,
     Button,
@@ -50,7 +50,8 @@ class FileView(Surface):
         self._discard = Button(Tr("memory.discard"), on_click=self._discard_edit)
         self._save = Button(Tr("memory.save"), "primary", on_click=self.save)
         self._problem = Banner()
-        self.reader, self.history = Reader(Tr("memory.text")), History(link)
+        self.reader = DocumentView(Tr("memory.text"))
+        self.history = History(link)
         self.editor = _Editor(Tr("memory.editor_hint"), mono=True, bare=True)
         self._body = Stack()
         controls = (self.tabs, self._edit, self._remove, self._discard, self._save)
@@ -78,7 +79,10 @@ class FileView(Surface):
     def show_file(self, project: str, path: str, *, hit: MemoryHit | None = None, words: str = "") -> None:
         """A file that does not exist yet opens in the editor."""
         if (project, path) != (self._project, self._path):
-            self._project, self._path, self._editing, self._hit = project, path, None, None
+            self._project = project
+            self._path = path
+            self._editing = None
+            self._hit = None
             self._file = MemoryText(path=path, text="", version="")
             self._title.set_text(path)
             self._by.set_text("")
@@ -87,7 +91,8 @@ class FileView(Surface):
             self.reader.show_markdown("")
             self.tabs.choose("text")
             self._arrange()
-        self._hit, self._words = hit or self._hit, words.split()
+        self._hit = hit or self._hit
+        self._words = words.split()
         spawn(self, self._load(), key="load")
 
     def begin_edit(self) -> None:
@@ -112,7 +117,8 @@ class FileView(Surface):
             self.edit_ended.emit()
 
         if self.is_editing and self._save.isEnabled():
-            version, place = None if regardless else self._editing, self._place
+            version = None if regardless else self._editing
+            place = self._place
             call = WriteMemory(project=self._project, path=self._path, text=self.editor.toPlainText(), version=version)
             spawn(self, save(), busy=self._save)
 
@@ -157,9 +163,11 @@ class FileView(Surface):
             button.setVisible(not self.is_editing)
         for button in (self._discard, self._save):
             button.setVisible(self.is_editing)
-        self._body.show_widget(self.history if in_history else self.editor if self.is_editing else self.reader)
         if in_history:
+            self._body.show_widget(self.history)
             self.history.show_changes(self._project, self._path)
+        else:
+            self._body.show_widget(self.editor if self.is_editing else self.reader)
 
     def _open_editor(self, version: str, text: str) -> None:
         self._editing = None
@@ -186,7 +194,8 @@ class FileView(Surface):
             self._drafts.keep(place, draft)
             self.show_file(self._project, self._path)
 
-        place, draft = self._place, f"{self._editing}\n{self.editor.toPlainText()}"
+        place = self._place
+        draft = f"{self._editing}\n{self.editor.toPlainText()}"
         if self.editor.toPlainText() != self._file.text:
             toast_undo(self, Tr("memory.discarded"), bring_back)
         self._close_editor()

@@ -48,6 +48,8 @@ _MARKUP = re.compile(r"^[#>*+-]+ |\*\*|`")
 
 
 class MemoryPage(ProjectView):
+    """Lists a project's memory files and proposals, and shows the chosen one."""
+
     conversation_requested = Signal(str)
 
     def __init__(self, link: EngineLink) -> None:
@@ -71,14 +73,17 @@ class MemoryPage(ProjectView):
         side = Surface("plain", column(top, listing, spacing=0))
         side.setFixedWidth(_LIST_WIDTH)
 
-        self.file, self.proposal, self.history = FileView(link), ProposalView(link), History(link)
+        self.file = FileView(link)
+        self.proposal = ProposalView(link)
+        self.history = History(link)
         self._changes = Surface(
             "plain", column(Header(Label(Tr("memory.all_changes"), "strong")), self.history, spacing=0)
         )
         self._empty = EmptyState(
             "book-open", Tr("memory.empty"), Tr("memory.empty_body"), Tr("memory.start"), self._begin_first_file
         )
-        self._sync_problem, self._body = Banner(), Stack()
+        self._sync_problem = Banner()
+        self._body = Stack()
         for page in (self.file, self.proposal, self._changes, self._empty):
             self._body.show_widget(page)
         self._empty.hide()  # until we know that it is true
@@ -98,7 +103,10 @@ class MemoryPage(ProjectView):
 
     def show_project(self, project: str) -> None:
         if project != self.project:
-            self._index, self._hits, self._chosen, self._new_file = MemoryIndex(folder=""), [], "", None
+            self._index = MemoryIndex(folder="")
+            self._hits = []
+            self._chosen = ""
+            self._new_file = None
             self.list.set_rows([])
             self._body.hide()
             self.search.clear()
@@ -110,7 +118,8 @@ class MemoryPage(ProjectView):
         hits = await self.link.call(SearchMemory(project=project, text=words)) if words else []
         if project != self.project or project not in self.link.projects:
             return
-        self._index, self._hits = index, hits
+        self._index = index
+        self._hits = hits
         self._guides.set_text(tr("memory.guides", files=", ".join(index.guides)) if index.guides else "")
         self._outside.setVisible(self.link.local)
         self._sync.setVisible(bool(self.link.projects[project].rules.memory_remote))
@@ -184,7 +193,8 @@ class MemoryPage(ProjectView):
 
     def _open(self, key: str, hit: MemoryHit | None = None) -> None:
         is_new = not key.startswith(".") and all(each.path != key for each in self._index.files)
-        self._chosen, self._new_file = key, key if is_new else None
+        self._chosen = key
+        self._new_file = key if is_new else None
         self._show_chosen(hit)
 
     def _open_first_hit(self) -> None:

@@ -28,7 +28,9 @@ def side_margin(width: int) -> int:
     return max((width - READING_WIDTH) // 2, _GUTTER)
 
 
-class Reader(QTextBrowser):
+class DocumentView(QTextBrowser):
+    """A read-only view of a memory file or of a change to it."""
+
     def __init__(self, name: Text) -> None:
         super().__init__()
         self._html: Callable[[], str] = str
@@ -68,11 +70,14 @@ class Reader(QTextBrowser):
 
     def _show(self, source: str, html: Callable[[], str], role: FontRole) -> None:
         if (source, role) != (self._source, self._role):
-            self._source, self._html, self._role = source, html, role
+            self._source = source
+            self._html = html
+            self._role = role
             self._render()
 
     def _render(self) -> None:
-        earlier, position = self.document(), self.verticalScrollBar().value()
+        earlier = self.document()
+        position = self.verticalScrollBar().value()
         is_ours = earlier.parent() is self
         document = new_document(self._html(), self._role)
         frame = document.rootFrame().frameFormat()

@@ -28,6 +28,8 @@ from quarterdeck.ui.widgets import (
 
 
 class AgentsSection(LiveView):
+    """The section of Settings that lists agents, and adds or removes the person's own."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
         self._link = link
@@ -78,7 +80,8 @@ class _AgentDialog(Dialog):
         )
 
     async def _save(self) -> None:
-        command, environment = split_command(self._command.text()), parse_pairs(self._environment.toPlainText())
+        command = split_command(self._command.text())
+        environment = parse_pairs(self._environment.toPlainText())
         agent = await self._link.call(AddAgent(name=self._name.text().strip(), command=command, env=environment))
         if agent.problem and agent.status != "signed_out":
             raise agent.problem.to_error()

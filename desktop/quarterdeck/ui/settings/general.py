@@ -16,6 +16,8 @@ from quarterdeck.ui.widgets.keys import shown_keys
 
 
 class GeneralSection(ScrollPage):
+    """The section of Settings that edits the window's preferences."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         self._selects: dict[str, Select] = {}
         self._switches: dict[str, Switch] = {}

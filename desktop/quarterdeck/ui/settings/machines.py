@@ -47,9 +47,12 @@ def _standing(link: EngineLink) -> tuple[Mark, Text]:
 
 
 class MachinesSection(ScrollPage):
+    """The section of Settings that lists machines and controls the local engine."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         self._machines = MachineLinks.of(workspace)
-        self._list, self._banner = Group(), Banner()
+        self._list = Group()
+        self._banner = Banner()
         self._shown: object = None
         self._at_login = Switch(Tr("machines.at_login"))
         self._at_login.clicked.connect(self._on_at_login)
@@ -73,7 +76,8 @@ class MachinesSection(ScrollPage):
         spawn(self, self._show_at_login())
 
     def _refresh(self) -> None:
-        links, problem = self._machines.links, self._machines.problem
+        links = self._machines.links
+        problem = self._machines.problem
         shown = [str(problem), *((machine, link.state, str(link.problem)) for machine, link in links.items())]
         if shown == self._shown:  # rebuilding the rows would take the focus from them
             return
@@ -109,7 +113,8 @@ class MachinesSection(ScrollPage):
                 if isValid(waiting):  # Cancel deletes the dialog, and that is what ends this
                     waiting.hide()
 
-        name, program = LineEdit("user@host", machine.name), LineEdit("quarterdeck", machine.program or "", mono=True)
+        name = LineEdit("user@host", machine.name)
+        program = LineEdit("quarterdeck", machine.program or "", mono=True)
         name.setEnabled(not machine.name)
         waiting = Label(Tr("machines.connecting"), "small", "muted")
         dialog = Dialog(

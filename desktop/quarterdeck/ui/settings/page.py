@@ -38,6 +38,8 @@ SECTIONS: dict[str, tuple[Tr, str, Callable[[Workspace, EngineLink], QWidget]]] 
 
 
 class SettingsPage(Page):
+    """The app's settings. A project's own are in `ProjectSettings`."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
         self._link = link

@@ -52,7 +52,8 @@ class EngineList(Group):
 
     def __init__(self, link: EngineLink, name: str) -> None:
         super().__init__()
-        self.link, self._name = link, name
+        self.link = link
+        self._name = name
         link.list_changed.connect(self._on_list_changed)
         link.synced.connect(self.reload)
         self.reload()

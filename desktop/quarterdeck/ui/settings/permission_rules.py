@@ -27,6 +27,8 @@ _KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
 
 
 class PermissionRules(EngineList):
+    """Lists a project's saved permission rules."""
+
     def __init__(self, link: EngineLink, project: str) -> None:
         self._project = project
         super().__init__(link, "permission_rules")
@@ -51,7 +53,8 @@ class PermissionRules(EngineList):
                 AddPermissionRule(project=self._project, kind=_KINDS[kind.currentIndex()], pattern=pattern.text())
             )
 
-        kind, pattern = Tabs([(each, Tr(f"rules.kind_{each}")) for each in _KINDS], "segmented"), LineEdit(mono=True)
+        kind = Tabs([(each, Tr(f"rules.kind_{each}")) for each in _KINDS], "segmented")
+        pattern = LineEdit(mono=True)
         fields = kind, Field(Tr("rules.pattern"), pattern)
         Dialog(self, Tr("rules.add_rule"), *fields, action=Tr("projects_ui.add"), submit=add).open()
         pattern.setFocus()

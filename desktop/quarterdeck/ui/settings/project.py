@@ -28,9 +28,12 @@ from quarterdeck.ui.widgets.layout import Item
 
 
 class ProjectSettings(LiveView):
+    """The Settings tab of a project."""
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
-        self._link, self._project = link, ""
+        self._link = link
+        self._project = ""
         self._shape: object = None
         self._stack = Stack()
         self.setLayout(column(self._stack))
@@ -66,9 +69,13 @@ class ProjectSettings(LiveView):
         ]
 
     def _items(self, project: Project) -> Iterator[Item]:
-        link, id = self._link, project.id
-        text, choice, switch = partial(TextRule, link, id), partial(ChoiceRule, link, id), partial(SwitchRule, link, id)
-        number, unlimited = partial(TextRule, link, id, number=True), Tr("rules.no_limit")
+        link = self._link
+        id = project.id
+        text = partial(TextRule, link, id)
+        choice = partial(ChoiceRule, link, id)
+        switch = partial(SwitchRule, link, id)
+        number = partial(TextRule, link, id, number=True)
+        unlimited = Tr("rules.no_limit")
         replace = Button(Tr("rules.replace_button"), on_click=self._offer_replacement)
         replace.setEnabled(project.coordinator is not None)
         yield subheading(Tr("board.coordinator"))

@@ -57,7 +57,8 @@ class _Roles(EngineList):
 class _RoleDialog(Dialog):
     def __init__(self, parent: QWidget, link: EngineLink, role: Role) -> None:
         self._link = link
-        self._name, self._description = LineEdit(text=role.name), LineEdit(text=role.description)
+        self._name = LineEdit(text=role.name)
+        self._description = LineEdit(text=role.description)
         self._name.setEnabled(not role.name)
         agents = {agent.name: agent.label for agent in link.agents.values() if agent.status != "missing"}
         if role.agent:

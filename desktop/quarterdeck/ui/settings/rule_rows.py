@@ -23,7 +23,10 @@ class RuleRow(SettingRow):
     ) -> None:
         self._hint_text = Tr(f"rules.{key}_hint")
         super().__init__(Tr(f"rules.{key}"), self._hint_text, control)
-        self._link, self._project, self._key, self._repository = link, project, key, repository
+        self._link = link
+        self._project = project
+        self._key = key
+        self._repository = repository
 
     def value_in(self, project: Project) -> object:
         holders = {each.name: each for each in project.repositories}
@@ -54,6 +57,8 @@ class RuleRow(SettingRow):
 
 
 class TextRule(RuleRow):
+    """A setting typed on one line."""
+
     def __init__(
         self,
         link: EngineLink,
@@ -75,7 +80,9 @@ class TextRule(RuleRow):
             self.save(self._field.text().strip())
 
     def show_value(self, value: object) -> None:
-        text = "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+        if isinstance(value, float):
+            value = f"{value:.12g}"
+        text = "" if value is None else str(value)
         if not self._field.isModified() and text != self._field.text():
             self._field.setText(text)
             self._field.setCursorPosition(0)
@@ -93,6 +100,8 @@ class _Notes(TextEdit):
 
 
 class NotesRule(RuleRow):
+    """A setting typed on several lines."""
+
     def __init__(self, link: EngineLink, project: str, key: str) -> None:
         self._field = _Notes(Tr(f"rules.{key}_example"))
         self._field.setFixedSize(_CONTROL_WIDTH * 3 // 2, 96)
@@ -114,6 +123,8 @@ class NotesRule(RuleRow):
 
 
 class ChoiceRule(RuleRow):
+    """A setting chosen from a list."""
+
     def __init__(self, link: EngineLink, project: str, key: str, choices: Iterable[tuple[str, Text]]) -> None:
         self._select = Select("", choices)
         self._select.setMinimumWidth(_CONTROL_WIDTH)
@@ -125,6 +136,8 @@ class ChoiceRule(RuleRow):
 
 
 class SwitchRule(RuleRow):
+    """A setting that is on or off."""
+
     def __init__(self, link: EngineLink, project: str, key: str) -> None:
         self._switch = Switch(Tr(f"rules.{key}"))
         super().__init__(link, project, key, self._switch)

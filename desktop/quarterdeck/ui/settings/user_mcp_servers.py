@@ -56,7 +56,8 @@ class _ToolServers(EngineList):
             pairs = parse_pairs(secrets.toPlainText())
             await self.link.call(SaveToolServer(name=name.text().strip(), command=command, url=url, secrets=pairs))
 
-        name, address = LineEdit(text=server.name), LineEdit(text=_address(server), mono=True)
+        name = LineEdit(text=server.name)
+        address = LineEdit(text=_address(server), mono=True)
         name.setEnabled(not server.name)
         secrets = TextEdit("API_KEY=…", mono=True)
         secrets.setFixedHeight(84)

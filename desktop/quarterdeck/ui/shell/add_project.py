@@ -34,8 +34,11 @@ _REMEDIES = {"NOT_A_REPOSITORY": "projects_ui.create_repository", "NO_COMMITS": 
 
 
 class AddProjectDialog(Dialog):
+    """Asks for a folder, or for an address to clone."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, link: EngineLink, *, into: str | None = None) -> None:
-        self._workspace, self._into = workspace, into
+        self._workspace = workspace
+        self._into = into
         self._links = {each.machine or "": each for each in ([link] if into else workspace.links)}
         self._request: str | None = None
         self._initialise = False
@@ -45,7 +48,8 @@ class AddProjectDialog(Dialog):
         self._browse = Button(Tr("projects_ui.browse"), on_click=lambda: spawn(self, self._pick()))
         self._level = Tabs([(level, Tr(f"projects_ui.{level}")) for level in PERMISSIONS], "segmented")
         self._permissions = Field(Tr("projects_ui.permissions"), self._level, Tr("projects_ui.ask_hint"))
-        self._step, self._bar = ElidedLabel("", "small", "muted"), QProgressBar()
+        self._step = ElidedLabel("", "small", "muted")
+        self._bar = QProgressBar()
         self._progress = Surface("plain", column(self._bar, self._step, spacing=6))
         super().__init__(
             parent,
@@ -87,10 +91,12 @@ class AddProjectDialog(Dialog):
             self.source.setFocus()
 
     async def _add(self) -> None:
-        link, source = self._link, unquoted(self.source.text())
+        link = self._link
+        source = unquoted(self.source.text())
         if link.local and source.startswith(("~", ".")):
             source = str(pasted_path(source).absolute())
-        initialise, self._initialise = self._initialise, False
+        initialise = self._initialise
+        self._initialise = False
         request = self._request = new_request_id()
         call: AddProject | AddRepository
         if self._into:

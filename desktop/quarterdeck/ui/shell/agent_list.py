@@ -68,7 +68,9 @@ class AgentList(Group):
         self, link: EngineLink, *, coordinating: bool = False, extra: Callable[[Agent], QWidget] | None = None
     ) -> None:
         super().__init__()
-        self._link, self._coordinating, self._extra = link, coordinating, extra
+        self._link = link
+        self._coordinating = coordinating
+        self._extra = extra
         self._shown: list[Agent] = []
         self._installs: dict[str, str] = {}  # the request of each that was started here
 
@@ -82,8 +84,12 @@ class AgentList(Group):
     def _row(self, agent: Agent) -> SettingRow:
         controls: list[QWidget] = [*filter(None, [self._remedy(agent), self._extra(agent) if self._extra else None])]
         barred = self._coordinating and agent.status == "ready" and not agent.can_coordinate
-        limited = agent.limited_until is not None
-        mark = StatusMark("needs_you" if limited else "idle" if barred else _MARKS.get(agent.status, "idle"))
+        if agent.limited_until is not None:
+            mark = StatusMark("needs_you")
+        elif barred:
+            mark = StatusMark("idle")
+        else:
+            mark = StatusMark(_MARKS.get(agent.status, "idle"))
         return SettingRow(agent.label, self._state(agent), *controls, lead=mark)
 
     def _state(self, agent: Agent) -> Text:

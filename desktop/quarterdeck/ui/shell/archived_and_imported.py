@@ -33,7 +33,8 @@ class _Picker(Dialog):
 
     def __init__(self, parent: QWidget, title: Text, icon: str, *controls: QWidget) -> None:
         self._all: list[Row] = []
-        self._icon, self.note = icon, EmptyState(icon, "", Tr("projects_ui.loading"))
+        self._icon = icon
+        self.note = EmptyState(icon, "", Tr("projects_ui.loading"))
         self.rows = RowList(title)
         self._filter = ListField(Tr("projects_ui.filter"), self.rows, bare=False)
         self._stack = Stack()
@@ -58,9 +59,13 @@ class _Picker(Dialog):
 
 
 class ArchiveDialog(_Picker):
+    """Lists a project's archived conversations."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, link: EngineLink, project: str) -> None:
         super().__init__(parent, Tr("projects_ui.archived"), "archive")
-        self._workspace, self._link, self._project = workspace, link, project
+        self._workspace = workspace
+        self._link = link
+        self._project = project
         self._restore = Button(Tr("projects_ui.restore"), on_click=lambda: spawn(self, self._restore_current()))
         self.buttons.insertWidget(0, self._restore)
         self.rows.open_on_click = False
@@ -101,11 +106,15 @@ def _when(session: AgentSession) -> str:
 
 
 class ImportDialog(_Picker):
+    """Lists an agent's own sessions, and imports the chosen one."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, link: EngineLink, project: str) -> None:
         able = [each for each in link.agents.values() if each.handshake and each.handshake.capabilities.list_sessions]
         self._agent = Select(Tr("board.task_agent"), [(each.name, each.label) for each in able])
         super().__init__(parent, Tr("projects_ui.import"), "download", self._agent)
-        self._workspace, self._link, self._project = workspace, link, project
+        self._workspace = workspace
+        self._link = link
+        self._project = project
         self._agent.chosen.connect(lambda: spawn(self, self._load(), key="load"))
         self.rows.opened.connect(lambda chosen: spawn(self, self._import(chosen.value), busy=self.rows))
         self._agent.setVisible(bool(able))

@@ -21,7 +21,8 @@ def app_icon(count: int = 0) -> QIcon:
     with QPainter(pixmap) as painter:
         _paint(painter, 128)
         if count:
-            badge, font = QRect(48, 0, 80, 80), theme().font("strong")
+            badge = QRect(48, 0, 80, 80)
+            font = theme().font("strong")
             font.setPixelSize(58 if count < 10 else 44)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -34,6 +35,8 @@ def app_icon(count: int = 0) -> QIcon:
 
 
 class AppMark(QWidget):
+    """The app's icon as a widget."""
+
     def __init__(self, size: int) -> None:
         super().__init__()
         self.setFixedSize(size, size)

@@ -64,7 +64,9 @@ class DeveloperPage(Page):
         super().__init__(workspace)
         self._link = link
         self._logs: dict[str, deque[Row]] = {"traffic": deque(maxlen=_KEPT), "events": deque(maxlen=_KEPT)}
-        self._numbers, self._seq, self._watching = count(), max(0, link.seq - _KEPT), False
+        self._numbers = count()
+        self._seq = max(0, link.seq - _KEPT)
+        self._watching = False
         self.tabs = Tabs([("traffic", Tr("developer.inspector")), ("events", Tr("developer.events"))])
         self.filter = LineEdit(Tr("projects_ui.filter"))
         self.filter.setFixedWidth(240)
@@ -138,7 +140,8 @@ class DeveloperPage(Page):
             self._batch.start()
 
     def _show_rows(self) -> None:
-        log, words = self._logs[self.tabs.current], self.filter.text().casefold().split()
+        log = self._logs[self.tabs.current]
+        words = self.filter.text().casefold().split()
         rows = [
             row for row in log if all(word in f"{row.title} {row.trailing} {row.value}".casefold() for word in words)
         ]

@@ -13,8 +13,12 @@ from quarterdeck.ui.widgets import Button, Dialog, Label, Text, Tr, spawn
 
 
 class SignInDialog(Dialog):
+    """Stays open while an agent's sign-in runs."""
+
     def __init__(self, parent: QWidget, link: EngineLink, agent: Agent, method: SignInMethod) -> None:
-        self._link, self._request, self._address = link, new_request_id(), QUrl()
+        self._link = link
+        self._request = new_request_id()
+        self._address = QUrl()
         self._directions = Label(Tr("agents_ui.signing_in"), tone="muted", wrap=True, selectable=True)
         self._bar = QProgressBar(maximum=0)
         super().__init__(parent, Tr("agents_ui.sign_in_title", agent=agent.label), self._directions, self._bar)

@@ -10,7 +10,8 @@ class SuggestedCommands(Surface):
     """Hidden unless there is a guess for a command that is not set yet."""
 
     def __init__(self, link: EngineLink) -> None:
-        self._link, self._group = link, Group()
+        self._link = link
+        self._group = Group()
         super().__init__("plain", column(Label(Tr("start.suggested"), "section", "muted"), self._group, 16))
         self.hide()
 

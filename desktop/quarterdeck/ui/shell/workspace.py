@@ -29,6 +29,8 @@ class Location:
 
 
 class Workspace(QObject):
+    """Holds the engine links and the current location, with its history for Back and Forward."""
+
     moved = Signal()
     changed = Signal()  # anything that a page may show: a mirror, a connection, a setting, the language
     link_added = Signal(object)

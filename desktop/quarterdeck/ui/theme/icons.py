@@ -38,7 +38,8 @@ def paint_icon(painter: QPainter, rect: QRect | QRectF, name: str, tone: str = "
 class _Tinted(QIconEngine):
     def __init__(self, name: str, tone: str) -> None:
         super().__init__()
-        self._name, self._tone = name, tone
+        self._name = name
+        self._tone = tone
 
     def _tone_for(self, mode: QIcon.Mode) -> str:
         return "faint" if mode == QIcon.Mode.Disabled else self._tone

@@ -34,6 +34,8 @@ _PALETTE = {
 
 
 class Theme(QObject):
+    """The current colours and fonts. Applying it restyles the whole application."""
+
     changed = Signal()
 
     def __init__(self, app: QApplication) -> None:
@@ -79,7 +81,8 @@ class Theme(QObject):
         colors = DARK if mode == "dark" or (mode == "system" and system_is_dark) else LIGHT
         if (colors, text_size) == (self.colors, self.text_size):
             return
-        self.colors, self.text_size = colors, text_size
+        self.colors = colors
+        self.text_size = text_size
         self._fonts.clear()
         self._app.setPalette(self._palette())
         self._app.setFont(self.font())

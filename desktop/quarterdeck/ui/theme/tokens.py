@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Colors:
+    """One theme's colours, named by their use."""
+
     # Surfaces
     canvas: str
     sidebar: str

@@ -36,20 +36,27 @@ from quarterdeck.ui.widgets import (
     toast,
 )
 
+_TONES = {"proposed": "warning", "active": "accent"}
 _ICONS = {"schedule": "clock", "github": "git-pull-request", "webhook": "globe", "slack": "message-square"}
 _HISTORY_PAGE = 10
 
 
 class TriggerCard(Surface):
+    """One trigger in the list, with its controls."""
+
     def __init__(self, link: EngineLink, trigger: Trigger, edit: Callable[[Trigger], None]) -> None:
         super().__init__("card")
-        self._link, self._edit, self.trigger = link, edit, trigger
+        self._link = link
+        self._edit = edit
+        self.trigger = trigger
         self._named = {"project": trigger.project, "trigger": trigger.id}
         self._history_length = 0  # none while it is folded
 
         self._icon = IconLabel(_ICONS[trigger.source.kind])
-        self._name, self._state = ElidedLabel("", "strong"), Label("", "small", "muted")
-        self._about, self._facts = ElidedLabel("", "small", "muted"), ElidedLabel("", "small", "muted")
+        self._name = ElidedLabel("", "strong")
+        self._state = Label("", "small", "muted")
+        self._about = ElidedLabel("", "small", "muted")
+        self._facts = ElidedLabel("", "small", "muted")
         self._instruction = Label("", "control", wrap=True, selectable=True)
         self.problem = Banner()
         self._confirm = Button(Tr("triggers.confirm"), "primary", on_click=self._on_confirm)
@@ -70,8 +77,9 @@ class TriggerCard(Surface):
 
     def show_trigger(self, trigger: Trigger) -> None:
         self.trigger = trigger
-        proposed, active = trigger.state == "proposed", trigger.state == "active"
-        tone = "failed" if trigger.problem else "warning" if proposed else "accent" if active else "muted"
+        proposed = trigger.state == "proposed"
+        active = trigger.state == "active"
+        tone = "failed" if trigger.problem else _TONES.get(trigger.state, "muted")
         self._icon.set_icon(_ICONS[trigger.source.kind], tone)
         self._name.set_text(trigger.name)
         self._state.set_text("" if active else tr(f"triggers.state_{trigger.state}"))

@@ -14,8 +14,12 @@ Form = ScheduleForm | GitHubForm | WebhookForm | SlackForm
 
 
 class TriggerEditor(Dialog):
+    """Shows the form for the trigger's kind of source, and saves the trigger."""
+
     def __init__(self, parent: QWidget, link: EngineLink, project: Project, trigger: Trigger | None = None) -> None:
-        self._link, self._project, self._trigger = link, project, trigger
+        self._link = link
+        self._project = project
+        self._trigger = trigger
         self._forms: dict[str, Form] = {}
         self._stack = Stack()
         kinds = [(kind, Tr(f"triggers_ui.kind_{kind}")) for kind in ("schedule", "github", "webhook", "slack")]

@@ -16,10 +16,13 @@ from quarterdeck.ui.widgets.project_view import ProjectView
 
 
 class TriggersPage(ProjectView):
+    """Shows a card for each trigger of a project."""
+
     def __init__(self, link: EngineLink) -> None:
         super().__init__(link, "triggers")
         self.cards: dict[str, TriggerCard] = {}
-        self.held_up, self.login_offer = Banner(), Banner()
+        self.held_up = Banner()
+        self.login_offer = Banner()
         self._list = column(spacing=12)
         about = Label(Tr("triggers_ui.about"), "control", "muted", wrap=True)
         add = Button(Tr("triggers_ui.add"), icon="plus", on_click=self._edit)

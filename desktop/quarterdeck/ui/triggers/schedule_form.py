@@ -49,6 +49,8 @@ def run_time(at: float) -> str:
 
 
 class ScheduleForm(Surface):
+    """The fields of a trigger that runs on a schedule."""
+
     def __init__(self, link: EngineLink, source: ScheduleSource | None) -> None:
         super().__init__()
         self._link = link
@@ -81,7 +83,8 @@ class ScheduleForm(Surface):
         self._on_changed()
 
     def source(self) -> ScheduleSource:
-        repeat, time = self.repeat.current, self.time.text().strip()
+        repeat = self.repeat.current
+        time = self.time.text().strip()
         presets = {
             "custom": self.line.text(),
             "hourly": "hourly",

@@ -33,6 +33,8 @@ def _words(field: LineEdit) -> list[str]:
 
 
 class GitHubForm(Surface):
+    """The fields of a trigger that follows GitHub."""
+
     def __init__(self, project: Project, source: GitHubSource | None) -> None:
         source = source or GitHubSource()
         self.events = {
@@ -55,6 +57,8 @@ class GitHubForm(Surface):
 
 
 class WebhookForm(Surface):
+    """The fields of a trigger that a webhook calls."""
+
     def __init__(self, source: WebhookSource | None) -> None:
         self.secret = _secret_field("", saved=source is not None)
         if source is None:
@@ -102,6 +106,8 @@ class WebhookForm(Surface):
 
 
 class SlackForm(Surface):
+    """The fields of a trigger that follows Slack."""
+
     def __init__(self, source: SlackSource | None) -> None:
         self.app_token = _secret_field("xapp-…", saved=source is not None)
         self.bot_token = _secret_field("xoxb-…", saved=source is not None)

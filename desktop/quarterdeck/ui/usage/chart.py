@@ -51,7 +51,10 @@ class DayChart(QWidget):
         self.setMouseTracking(True)
 
     def show_days(self, days: list[DayUsage], *, in_cost: bool, cap: float | None) -> None:
-        self._days, self._in_cost, self._cap, self._pointed = days, in_cost, cap, None
+        self._days = days
+        self._in_cost = in_cost
+        self._cap = cap
+        self._pointed = None
         self.setAccessibleName(tr("usage.chart"))
         self.setAccessibleDescription("; ".join(_describe(day) for day in days if day.spent.turns))
         self.update()
@@ -67,7 +70,9 @@ class DayChart(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._days:
             return
-        plot, line, top = self._plot(), line_height("small"), self._top()
+        plot = self._plot()
+        line = line_height("small")
+        top = self._top()
         with QPainter(self) as painter:
             for share in (0, 0.5, 1):
                 y = round(plot.bottom() - share * plot.height())
@@ -87,8 +92,11 @@ class DayChart(QWidget):
                 paint_text(painter, label, tr("usage.cap_line", amount=self._amount(self._cap)), "small", "warning")
 
     def _paint_day(self, painter: QPainter, plot: QRectF, at: int, day: DayUsage) -> None:
-        slot, line, value = plot.width() / len(self._days), line_height("small"), self._value(day)
-        middle, width = plot.left() + (at + 0.5) * slot, min(slot * 0.64, _WIDEST_BAR)
+        slot = plot.width() / len(self._days)
+        line = line_height("small")
+        value = self._value(day)
+        middle = plot.left() + (at + 0.5) * slot
+        width = min(slot * 0.64, _WIDEST_BAR)
         if value:
             height = max(value / self._top() * plot.height(), 2)
             bar = QRectF(middle - width / 2, plot.bottom() - height, width, height)
@@ -121,7 +129,8 @@ class DayChart(QWidget):
         return _round_up(max(most, self._cap if self._cap and self._cap <= 4 * most else 0))
 
     def _plot(self) -> QRectF:
-        metrics, line = QFontMetrics(theme().font("small")), line_height("small")
+        metrics = QFontMetrics(theme().font("small"))
+        line = line_height("small")
         left = max(metrics.horizontalAdvance(self._amount(share * self._top())) for share in (0.5, 1)) + 12
         return QRectF(left, line + 12, self.width() - left, self.height() - 2 * line - 16)
 
@@ -131,11 +140,13 @@ class Meter(QWidget):
 
     def __init__(self, share: float | None = None) -> None:
         super().__init__()
-        self._share, self._tone = share, "accent"
+        self._share = share
+        self._tone = "accent"
         self.setFixedSize(88, 4)
 
     def show_share(self, share: float | None, tone: str = "accent") -> None:
-        self._share, self._tone = share, tone
+        self._share = share
+        self._tone = tone
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -38,7 +38,8 @@ _AGENT = "agent/"
 
 class _Figure(Surface):
     def __init__(self) -> None:
-        self._name, self._cost = Label("", "section", "muted"), Label("", "heading")
+        self._name = Label("", "section", "muted")
+        self._cost = Label("", "heading")
         self._tokens = Label("", "small", "muted")
         super().__init__("card", column(self._name, self._cost, self._tokens, spacing=2, margins=(14, 12)))
 
@@ -49,6 +50,8 @@ class _Figure(Surface):
 
 
 class UsagePage(ProjectView):
+    """The Usage tab of a project."""
+
     conversation_requested = Signal(str)
 
     def __init__(self, link: EngineLink) -> None:
@@ -58,12 +61,16 @@ class UsagePage(ProjectView):
         self._cap_rows: dict[str, CapRow] = {}
         self._measure_chosen = False
 
-        self.pause, self._limits = Banner(), column()
-        self._today, self._period_total = _Figure(), _Figure()
+        self.pause = Banner()
+        self._limits = column()
+        self._today = _Figure()
+        self._period_total = _Figure()
         self.period = Tabs([(str(days), Tr("usage.days", count=days)) for days in _PERIODS], "segmented")
         self.period.choose("14")
         self.measure = Tabs([("cost", Tr("usage.cost")), ("tokens", Tr("usage.tokens"))], "segmented")
-        self.chart, self._caps, self.spenders = DayChart(), Group(), SpendList(Tr("usage.title"))
+        self.chart = DayChart()
+        self._caps = Group()
+        self.spenders = SpendList(Tr("usage.title"))
         self._breakdown = Surface("card", column(self.spenders, margins=5))
         self._page = ScrollPage(
             self.pause,
@@ -96,7 +103,8 @@ class UsagePage(ProjectView):
         if project != self.project:
             return
         if project != self._shown_project:
-            self._shown_project, self._measure_chosen = project, False
+            self._shown_project = project
+            self._measure_chosen = False
             self._cap_rows = {cap.rule: CapRow(self.link, project, cap.rule) for cap in usage.caps}
             self._caps.set_rows(self._cap_rows.values())
         self._usage = usage

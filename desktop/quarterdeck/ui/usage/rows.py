@@ -17,10 +17,13 @@ _OPTIONAL = ("max_daily_cost", "max_daily_tokens", "max_unreviewed")
 
 
 class CapRow(TextRule):
+    """A spending cap, with a bar for how much of it is used."""
+
     def __init__(self, link: EngineLink, project: str, rule: str) -> None:
         super().__init__(link, project, rule, Tr("rules.no_limit") if rule in _OPTIONAL else "", number=True)
         self.name.set_text(Tr(f"usage.{rule}"))
-        self._used, self._meter = Label("", "small", "muted"), Meter()
+        self._used = Label("", "small", "muted")
+        self._meter = Meter()
         if isinstance(line := self.layout(), QBoxLayout):
             line.insertWidget(1, self._used)
             line.insertWidget(2, self._meter)

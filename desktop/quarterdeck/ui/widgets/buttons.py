@@ -27,6 +27,8 @@ _ICON_TONES = {"primary": "on_accent", "danger": "failed", "link": "accent"}
 
 
 class Button(QPushButton):
+    """A text button whose `variant` chooses its look."""
+
     def __init__(
         self, text: Text, variant: Variant = "default", *, icon: str | None = None, on_click: Callback | None = None
     ) -> None:
@@ -87,6 +89,8 @@ class IconButton(QToolButton):
 
 
 class CheckBox(QCheckBox):
+    """A check box whose text follows the language."""
+
     def __init__(self, text: Text, checked: bool = False) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -95,6 +99,8 @@ class CheckBox(QCheckBox):
 
 
 class Switch(QAbstractButton):
+    """An on and off control, for a setting that applies at once."""
+
     def __init__(self, name: Text, checked: bool = False) -> None:
         super().__init__()
         self.setCheckable(True)
@@ -104,7 +110,8 @@ class Switch(QAbstractButton):
         bind_text(self, self.setAccessibleName, name)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        on, color = self.isChecked(), theme().color
+        on = self.isChecked()
+        color = theme().color
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(1 if self.isEnabled() else 0.5)

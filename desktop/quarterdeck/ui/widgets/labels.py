@@ -39,7 +39,8 @@ class Label(QLabel):
         if not self.textInteractionFlags() & Qt.TextInteractionFlag.TextSelectableByMouse:
             event.ignore()
             return
-        words, menu = self.selectedText() or self.text(), Menu(self.window())
+        words = self.selectedText() or self.text()
+        menu = Menu(self.window())
         menu.add(Tr("widgets.copy"), lambda: QGuiApplication.clipboard().setText(words), icon="copy")
         menu.popup(event.globalPos())
 
@@ -74,13 +75,17 @@ class ElidedLabel(Label):
 
 
 class IconLabel(QWidget):
+    """An icon that is only shown, in one of the theme's colours."""
+
     def __init__(self, name: str, tone: str = "muted", size: int = 16) -> None:
         super().__init__()
-        self._name, self._tone = name, tone
+        self._name = name
+        self._tone = tone
         self.setFixedSize(size, size)
 
     def set_icon(self, name: str, tone: str = "muted") -> None:
-        self._name, self._tone = name, tone
+        self._name = name
+        self._tone = tone
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

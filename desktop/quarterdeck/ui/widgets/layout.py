@@ -51,6 +51,8 @@ def clear_layout(layout: QLayout) -> None:
 
 
 class Surface(QFrame):
+    """A container with one of the theme's backgrounds."""
+
     def __init__(self, kind: SurfaceKind = "plain", layout: QLayout | None = None) -> None:
         super().__init__()
         self.setProperty("surface", kind)
@@ -59,12 +61,16 @@ class Surface(QFrame):
 
 
 class Hairline(Surface):
+    """A thin dividing line."""
+
     def __init__(self, *, vertical: bool = False) -> None:
         super().__init__("hairline")
         (self.setFixedWidth if vertical else self.setFixedHeight)(1)
 
 
 class Splitter(QSplitter):
+    """Panes with a thin handle between them. Dragging never collapses one."""
+
     def __init__(self, *panes: QWidget, vertical: bool = False) -> None:
         super().__init__(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
         self.setHandleWidth(1)

@@ -31,6 +31,8 @@ _TRIMMINGS = 120  # about what a row's mark, padding and trailing note take
 
 @dataclass(frozen=True)
 class Row:
+    """What one row of a list shows. `key` identifies it across updates."""
+
     key: str
     title: str
     detail: str = ""  # a muted second line
@@ -53,6 +55,8 @@ class Row:
 
 
 class RowModel(QAbstractListModel):
+    """Turns each new list of rows into Qt's inserts, removals and changes."""
+
     def __init__(self, parent: QListView) -> None:
         super().__init__(parent)
         self.rows: list[Row] = []
@@ -140,6 +144,8 @@ def fill(painter: QPainter, rect: QRect | QRectF, token: str, radius: int) -> No
 
 
 class RowDelegate(QStyledItemDelegate):
+    """Measures and paints a `Row`."""
+
     def __init__(self, view: "RowList") -> None:
         super().__init__(view)
         self.view = view

@@ -14,6 +14,8 @@ Callback = Callable[[], object]
 
 
 class Menu(QMenu):
+    """A pop-up menu whose entries run callbacks."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowFlags(

@@ -90,7 +90,8 @@ class EmptyState(QWidget):
         self.button.clicked.connect(self.button.perform)
         for label in (self.title, self.body):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        icon_line, button_line = row(STRETCH, self._icon, STRETCH), row(STRETCH, self.button, STRETCH)
+        icon_line = row(STRETCH, self._icon, STRETCH)
+        button_line = row(STRETCH, self.button, STRETCH)
         inner = Surface(
             "plain", column(STRETCH, icon_line, 6, self.title, self.body, 8, button_line, STRETCH, spacing=6)
         )

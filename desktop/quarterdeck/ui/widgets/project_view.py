@@ -14,7 +14,8 @@ class ProjectView(Surface):
 
     def __init__(self, link: EngineLink, name: str) -> None:
         super().__init__("canvas")
-        self.link, self.project = link, ""
+        self.link = link
+        self.project = ""
         self._name = name
         self._loading = self._stale = False
         link.list_changed.connect(self._on_list_changed)

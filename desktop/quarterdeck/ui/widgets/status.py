@@ -41,7 +41,8 @@ class _Animator(QObject):
             self._timer.start()
 
     def _advance(self) -> None:
-        waiting, self._waiting = self._waiting, []
+        waiting = self._waiting
+        self._waiting = []
         for widget, rect in waiting:
             if isValid(widget):
                 widget.update(rect)
@@ -89,6 +90,8 @@ def paint_mark(painter: QPainter, rect: QRect, mark: Mark, animate: QWidget | No
 
 
 class StatusMark(QWidget):
+    """A status mark as a widget of its own."""
+
     def __init__(self, mark: Mark = "idle") -> None:
         super().__init__()
         self.setFixedSize(16, 16)

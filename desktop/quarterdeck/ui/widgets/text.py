@@ -17,7 +17,8 @@ class Tr:
     """`tr`, put off until the text is shown."""
 
     def __init__(self, key: str, /, **params: object) -> None:
-        self.key, self.params = key, params
+        self.key = key
+        self.params = params
 
     def __str__(self) -> str:
         return i18n.translate(self.key, self.params)
@@ -65,7 +66,8 @@ class _Binding(QObject):
     def __init__(self, owner: QObject, name: str, setter: Callable[[str], object], text: Text) -> None:
         super().__init__(owner)
         self.setObjectName(name)
-        self.setter, self.text = setter, text
+        self.setter = setter
+        self.text = text
         language_changed().connect(self.apply)
 
     def apply(self) -> None:
@@ -76,7 +78,8 @@ def bind_text(owner: QObject, setter: Callable[[str], object], text: Text) -> No
     """Calls `setter` now and at each change of language. Binding the same setter again replaces the text."""
     name = f"text:{setter.__name__}"
     if binding := owner.findChild(_Binding, name, Qt.FindChildOption.FindDirectChildrenOnly):
-        binding.setter, binding.text = setter, text
+        binding.setter = setter
+        binding.text = text
     elif not isinstance(text, str):
         _Binding(owner, name, setter, text)
     setter(str(text))

@@ -6,7 +6,9 @@ from PySide6.QtCore import QDateTime, QLocale
 
 from quarterdeck.text.i18n import tr
 
-_MINUTE, _HOUR, _DAY = 60, 3600, 86400
+_MINUTE = 60
+_HOUR = 3600
+_DAY = 86400
 
 
 def duration(seconds: float) -> str:

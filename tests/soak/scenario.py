@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import psutil
 
 from tests.soak import invariants
-from tests.soak.nursery import next_format
+from tests.soak.fork_server import next_format
 from tests.soak.person import Person
 from tests.soak.stage import PATIENCE, Stage, Violation, is_alive, kill, wait_for
 
@@ -47,10 +47,10 @@ AIMS = (
 )
 
 
-class Voyage:
-    def __init__(self, folder, nursery, seed):
+class Scenario:
+    def __init__(self, folder, fork_server, seed):
         self._chance = random.Random(seed)
-        self._stage = Stage(folder, nursery, protocol=self._chance.choice([1, 2]))
+        self._stage = Stage(folder, fork_server, protocol=self._chance.choice([1, 2]))
         self._person = Person(self._stage, self._chance)
         self._usual_seconds = 1.0  # of a round that runs to its end
         self.kills = []

@@ -44,7 +44,7 @@ def next_format(folder):
     return copy, revision
 
 
-class Nursery:
+class ForkServer:
     def __enter__(self):
         pipe = subprocess.PIPE
         self._process = subprocess.Popen([sys.executable, "-P", __file__], stdin=pipe, stdout=pipe, text=True)

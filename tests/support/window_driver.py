@@ -24,7 +24,9 @@ def home(tmp_path, monkeypatch):
         yield tmp_path / "home"
 
 
-class Desk:
+class WindowDriver:
+    """The main window, with short ways to give it agents, projects, chats and tasks."""
+
     def __init__(self, window, folder):
         self.window, self.folder = window, folder
         self.workspace, self.link = window.workspace, window.workspace.local
@@ -69,7 +71,7 @@ class Desk:
 @pytest.fixture
 async def desk(home, tmp_path):
     async with main_window(home) as window:
-        yield Desk(window, tmp_path)
+        yield WindowDriver(window, tmp_path)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from quarterdeck.ui.chat.blocks import Target, TextBlock
 from quarterdeck.ui.chat.canvas import Canvas
 from quarterdeck.ui.chat.documents import line_height
-from quarterdeck.ui.chat.scrolling import Placed, Spot
+from quarterdeck.ui.chat.scrolling import BlockIndex, PlacedBlock
 from quarterdeck.ui.chat.selection import Point, Selection
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.widgets import ENTER_KEYS, plain_tooltip, spawn
@@ -24,7 +24,9 @@ from quarterdeck.ui.widgets import ENTER_KEYS, plain_tooltip, spawn
 _DRAG_SCROLL_MS = 30
 
 
-class Reader(Canvas):
+class InteractiveCanvas(Canvas):
+    """A canvas whose text can be selected and whose links and buttons can be used."""
+
     def __init__(self) -> None:
         super().__init__()
         self._pressed: QPoint | None = None
@@ -40,7 +42,7 @@ class Reader(Canvas):
     def has_selection(self) -> bool:
         return self.selection is not None and self.selection.anchor != self.selection.end
 
-    def placed_at(self, point: QPoint) -> Placed | None:
+    def placed_at(self, point: QPoint) -> PlacedBlock | None:
         """The nearest block, for a point above or below them all."""
         return next((each for each in self.placed if point.y() < each.bottom), self.placed[-1] if self.placed else None)
 
@@ -56,13 +58,13 @@ class Reader(Canvas):
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
 
     def select_all(self) -> None:
-        if self.sheet and self.sheet.rows.span:
-            self._select(Selection.of_rows(self.sheet.rows.span))
+        if self.block_cache and self.block_cache.rows.span:
+            self._select(Selection.of_rows(self.block_cache.rows.span))
 
     def copy_selection(self, mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
         async def copy() -> None:
-            if self.sheet and self.selection and self.has_selection:
-                QGuiApplication.clipboard().setText(await self.selection.text(self.sheet), mode)
+            if self.block_cache and self.selection and self.has_selection:
+                QGuiApplication.clipboard().setText(await self.selection.text(self.block_cache), mode)
 
         spawn(self, copy(), key=mode.name)
 
@@ -89,7 +91,8 @@ class Reader(Canvas):
             self._select_around(position, paragraph=True)
             return
         extended = self.selection if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else None
-        self._pressed, self._dragged = position, extended is not None
+        self._pressed = position
+        self._dragged = extended is not None
         self._select(Selection(extended.anchor if extended else point, point))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -119,7 +122,8 @@ class Reader(Canvas):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._drag_scroll.stop()
-        pressed, self._pressed = self._pressed, None
+        pressed = self._pressed
+        self._pressed = None
         if pressed is not None and not self._dragged and (target := self.target_at(pressed)):
             self._activate(target)
         elif event.button() == Qt.MouseButton.LeftButton and QGuiApplication.clipboard().supportsSelection():
@@ -140,13 +144,16 @@ class Reader(Canvas):
         each = None if position is None else self.placed_at(position)
         target = None if position is None else self.target_at(position)
         over_text = each is not None and isinstance(each.block, TextBlock)
-        shapes = Qt.CursorShape
-        self.viewport().setCursor(
-            shapes.PointingHandCursor if target else shapes.IBeamCursor if over_text else shapes.ArrowCursor
-        )
+        if target:
+            self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        elif over_text:
+            self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
+        else:
+            self.viewport().setCursor(Qt.CursorShape.ArrowCursor)
         row = each.spot.row if each else None
         if (row, target) != (self.hovered_row, self.hovered):
-            self.hovered_row, self.hovered = row, target
+            self.hovered_row = row
+            self.hovered = target
             self.viewport().update()
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -158,7 +165,7 @@ class Reader(Canvas):
             return True
         return super().viewportEvent(event)
 
-    def _stops(self) -> list[tuple[Spot, int]]:
+    def _stops(self) -> list[tuple[BlockIndex, int]]:
         return [
             (each.spot, index)
             for each in self.placed
@@ -184,7 +191,8 @@ class Reader(Canvas):
         self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, keys = event.key(), Qt.Key
+        key = event.key()
+        keys = Qt.Key
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy_selection()
         elif event.matches(QKeySequence.StandardKey.SelectAll):
@@ -197,8 +205,8 @@ class Reader(Canvas):
             self.scroll_by(2 * line_height() * (1 if key == keys.Key_Down else -1))
         elif key in (keys.Key_PageUp, keys.Key_PageDown, keys.Key_Space):
             self.scroll_pages(-1 if key == keys.Key_PageUp else 1)
-        elif key == keys.Key_Home and self.sheet:
-            self.go_to(Spot(self.sheet.span().start, 0))
+        elif key == keys.Key_Home and self.block_cache:
+            self.go_to(BlockIndex(self.block_cache.span().start, 0))
         elif key == keys.Key_End:
             self.jump_to_latest()
         else:
