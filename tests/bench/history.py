@@ -43,7 +43,7 @@ def _talk(transcript, chance, entries):
 def _add_task(number, tx):
     chance, project = random.Random(number), find_project(tx, "shop")
     spec = TaskSpec(title=f"Part {number}", brief=sentence(chance, 40), agent="scripted")
-    case = start_tasks(tx, Caller(ACCOUNT, "person"), project, [spec])[0].case
+    case = start_tasks(tx, Caller(ACCOUNT, "person"), project, [spec])[0].context
     drop_waiting_messages(tx, case.worker)
     case.task.phase = "merged" if number % 50 else "finished"
     commit = "0" * 40

@@ -16,8 +16,9 @@ from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.core.turns.transactions import begin_turn, end_turn
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.tasks import checks, merging
-from quarterdeck.engine.tasks.context import case_of
+from quarterdeck.engine.evidence.checks import Gathered
+from quarterdeck.engine.merging.refusals import WorkerCanFix, record_refusal
+from quarterdeck.engine.tasks.context import context_of
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.projects import ProjectRow
@@ -62,13 +63,13 @@ class Books:
         return self.run(self.store.write(change))
 
     def advance_queue(self):
-        self.run(self.engine.tasks._queue._advance(PROJECT))
+        self.run(self.engine.tasks._parts.queue._advance(PROJECT))
 
     def begin_turn(self, conversation):
         def begin(tx):
             claim = begin_turn(tx, self.engine.core.hooks, conversation)
             if claim and claim.row.kind == "worker":
-                task = case_of(tx, conversation).task
+                task = context_of(tx, conversation).task
                 task.start, task.head = task.start or "start", task.head or "start"
             return claim
 
@@ -85,29 +86,27 @@ class Books:
     def end_check(self, conversation, *, files, passed):
         def record(tx):
             head = f"commit-{tx.now}"
-            found = checks._Findings(
-                "main", "start", Evidence(commit=head, base_commit="base", files=files), [], "tree"
-            )
+            found = Gathered("main", "start", Evidence(commit=head, base_commit="base", files=files), [], "tree")
             found.check = Check(passed=passed, commit=head, command="check") if files else None
-            self.engine.tasks._checks._record(tx, case_of(tx, conversation), found)
+            self.engine.tasks._parts.checks._record(tx, context_of(tx, conversation), found)
 
         self.write(record)
 
     def ask_for_merge(self, caller, conversation):
         def ask(tx):
-            case = case_of(tx, conversation)
-            self.engine.tasks.merges.enqueue(tx, caller, case, case.task.head, None)
+            context = context_of(tx, conversation)
+            self.engine.tasks._parts.merges.enqueue(tx, caller, context, context.task.head, None)
 
         return self.attempt(self.store.write(ask))
 
     def end_merge(self, conversation, *, conflict):
         def record(tx):
-            case = case_of(tx, conversation)
+            context = context_of(tx, conversation)
             if conflict:
-                refusal = merging._Refused(KnownError("repos.MERGE_CONFLICT", files="a"), "tip")
-                merging._record_refusal(tx, case, refusal, "")
+                refusal = WorkerCanFix(KnownError("repos.MERGE_CONFLICT", files="a"), "tip")
+                record_refusal(tx, context, refusal, "")
             else:
-                landing = Landing(before="base", after="merged", head=case.task.head)
-                self.engine.tasks.merges.record_landing(tx, case, landing)
+                landing = Landing(before="base", after="merged", head=context.task.head)
+                self.engine.tasks._parts.merges.record_landing(tx, context, landing)
 
         self.write(record)

@@ -16,7 +16,7 @@ from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator
 from quarterdeck.engine.core.budget import continue_project
 from quarterdeck.engine.core.results import add_result
 from quarterdeck.engine.core.turn_policy import Outcome
-from quarterdeck.engine.tasks.context import case_of
+from quarterdeck.engine.tasks.context import context_of
 from quarterdeck.engine.tasks.questions import ask_coordinator
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.store.cards import conversation_view, views
@@ -107,7 +107,7 @@ class Project(RuleBasedStateMachine):
     def steer(self, act, caller, pick):
         caller = PERSON if act in ("resume", "recheck") else AGENT if act == "message" else caller
         arguments = (caller, PROJECT, choose(self.workers, pick).task.id, *(["More"] if act == "message" else []))
-        self.acted(caller, self.books.attempt(getattr(self.books.engine.tasks.steering, act)(*arguments)))
+        self.acted(caller, self.books.attempt(getattr(self.books.engine.tasks, act)(*arguments)))
 
     @precondition(lambda self: self.at_step("finished"))
     @rule(pick=picks)
@@ -153,7 +153,9 @@ class Project(RuleBasedStateMachine):
     def end_turn(self, pick, how, then):
         card = choose(self.running(), pick)
         if how == "asking" and card.task:
-            self.books.attempt(self.books.store.write(lambda tx: ask_coordinator(tx, case_of(tx, card.id), "Which?")))
+            self.books.attempt(
+                self.books.store.write(lambda tx: ask_coordinator(tx, context_of(tx, card.id), "Which?"))
+            )
         outcome = Outcome("end_turn", stopped=card.turn == "stopping", tokens=TOKENS_A_TURN)
         outcome.trouble = FAILED if how in ("badly", "at once") and not outcome.stopped else None
         self.books.end_turn(card.id, outcome, answered=how != "at once")

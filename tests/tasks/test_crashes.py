@@ -13,6 +13,7 @@ from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.repos.by_products import expect_by_products
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.snapshots import snapshot
+from quarterdeck.store.tables.tasks import TaskRow
 from tests.support.engine import refused, until
 from tests.support.repositories import commit, run_git, write_files
 from tests.support.tasks import writes
@@ -21,7 +22,7 @@ UNFINISHED = "Quarterdeck is making this worktree"
 
 
 async def change(deck, task, **fields):
-    await deck.engine.tasks.workshop.save(await deck.engine.tasks.find("shop", task.id), **fields)
+    await deck.engine.store.write(lambda tx: tx.get(TaskRow, task.conversation).sqlmodel_update(fields))
 
 
 async def test_what_a_killed_check_left_behind_is_not_committed(deck, crew):

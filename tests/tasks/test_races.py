@@ -28,7 +28,7 @@ async def test_a_task_that_gets_a_message_while_it_is_being_archived_stays_on_th
     task = await crew.finish("First", {"a.txt": ""})
     await crew.start("Takes the slot", {"gate": "never"})
     await crew.at_gate("never")
-    async with deck.engine.tasks.workshop.alone(task.conversation):  # holds the archive before its snapshot
+    async with deck.engine.tasks._parts.worktrees.alone(task.conversation):  # holds the archive before its snapshot
         archiving = asyncio.create_task(crew.call(ArchiveTask, task))
         await until(lambda: deck.engine.core.sessions.live(task.conversation) is None)
         await deck.send(task.conversation, "One more thing", wait=False)

@@ -1,5 +1,7 @@
 from quarterdeck.api.methods.tasks import GetDiff, MergeTask, ResumeTask
 from quarterdeck.domain.tasks import Landing
+from quarterdeck.engine.tasks.context import load_context
+from quarterdeck.store.tables.tasks import TaskRow
 from tests.support.engine import until
 from tests.support.repositories import run_git
 from tests.support.tasks import writes
@@ -37,8 +39,8 @@ async def test_a_merge_that_landed_just_before_a_crash_is_not_made_twice(deck, c
     run_git(deck.repository, "merge", "--squash", task.branch)
     run_git(deck.repository, "commit", "-m", "T1: Work")
     landing = Landing(before=before, after=run_git(deck.repository, "rev-parse", "main"), head=task.evidence.commit)
-    tasks = deck.engine.tasks
-    await tasks.workshop.save(await tasks.find("shop", task.id), phase="merging", landing=landing)
+    crashed = {"phase": "merging", "landing": landing}
+    await deck.engine.store.write(lambda tx: tx.get(TaskRow, task.conversation).sqlmodel_update(crashed))
     await deck.restart()
     assert (await crew.call(MergeTask, task)).merge_commit == landing.after
-    assert (await deck.engine.tasks.find("shop", task.id)).task.landed == landing
+    assert (await load_context(deck.engine.store, task.conversation)).task.landed == landing

@@ -19,11 +19,12 @@ from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.hooks import ToolEndpoint
 from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.engine.core.timings import Timings
+from quarterdeck.engine.lifecycle.parts import TaskParts
+from quarterdeck.engine.lifecycle.service import Tasks
 from quarterdeck.engine.memory.service import Memory
 from quarterdeck.engine.projects.boards import Boards, current_conversations
 from quarterdeck.engine.projects.service import Projects, all_projects
 from quarterdeck.engine.pulls.service import Pulls
-from quarterdeck.engine.tasks.service import Tasks
 from quarterdeck.engine.triggers.service import Triggers
 from quarterdeck.engine.usage.service import UsageService
 from quarterdeck.store.store import Store, last_seq
@@ -44,8 +45,9 @@ class Engine:
         self.forks = Forks(core)
         self.imports = Imports(core)
         self.search = Search(core)
-        self.tasks = Tasks(core)
-        self.pulls = Pulls(core, self.tasks)
+        task_parts = TaskParts(core)
+        self.tasks = Tasks(core, task_parts)
+        self.pulls = Pulls(core, task_parts.forge_merges)
         self.memory = Memory(core)
         self.usage = UsageService(core)
         self.coordinators = Coordinators(core)

@@ -12,8 +12,8 @@ from quarterdeck.domain.events import ConversationChanged, ListChanged
 from quarterdeck.domain.pulls import CiRun, Remark, checks_of, review_of
 from quarterdeck.domain.tasks import PullRequest
 from quarterdeck.engine.core.core import Core
-from quarterdeck.engine.tasks.context import TaskContext, case_of
-from quarterdeck.engine.tasks.service import Tasks
+from quarterdeck.engine.merging.forge_merges import ForgeMerges
+from quarterdeck.engine.tasks.context import TaskContext, context_of
 from quarterdeck.repos.forge import Forge, Pull, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
 from quarterdeck.repos.locks import exclusively
@@ -27,7 +27,7 @@ _LONGEST_PAUSE = 600
 
 
 def is_open(pull: PullRequest | None) -> bool:
-    return pull is not None and pull.state in ("open", "draft")
+    return pull is not None and pull.is_open
 
 
 def pull_row(tx: Tx, conversation: str, *, to_change: bool = False) -> PullRow:
@@ -36,21 +36,21 @@ def pull_row(tx: Tx, conversation: str, *, to_change: bool = False) -> PullRow:
     return tx.insert(PullRow(conversation=conversation)) if to_change else PullRow(conversation=conversation)
 
 
-def change_details(tx: Tx, case: TaskContext, **changes: object) -> bool:
-    row = pull_row(tx, case.conversation, to_change=True)
+def change_details(tx: Tx, context: TaskContext, **changes: object) -> bool:
+    row = pull_row(tx, context.conversation, to_change=True)
     details = row.details.model_copy(update=changes)
     changed = details != row.details
     if changed:
         row.details = details
-        tx.emit(ListChanged(name="pulls", project=case.project.id))
+        tx.emit(ListChanged(name="pulls", project=context.project.id))
     return changed
 
 
 def record_pull(
-    tx: Tx, case: TaskContext, pull: Pull, runs: Sequence[CiRun] = (), remarks: Sequence[Remark] = ()
+    tx: Tx, context: TaskContext, pull: Pull, runs: Sequence[CiRun] = (), remarks: Sequence[Remark] = ()
 ) -> bool:
     """Returns whether anything was new."""
-    earlier = case.task.pull_request
+    earlier = context.task.pull_request
     summary = PullRequest(
         number=pull.number,
         url=pull.url,
@@ -60,29 +60,29 @@ def record_pull(
         comments=sum(bool(remark.text) for remark in remarks),
     )
     if summary != earlier:
-        case.task.pull_request = summary
+        context.task.pull_request = summary
     if earlier is None or earlier.number != pull.number:
-        case.note(tx, Phrase.of("pulls.opened", number=pull.number, url=pull.url))
+        context.note(tx, Phrase.of("pulls.opened", number=pull.number, url=pull.url))
     else:
         if summary.checks == "failed" != earlier.checks:
-            _tell(tx, case, Phrase.of("pulls.ci_failed", number=pull.number))
+            _tell(tx, context, Phrase.of("pulls.ci_failed", number=pull.number))
         if (count := summary.comments - earlier.comments) > 0:
-            _tell(tx, case, Phrase.of("pulls.new_comments", number=pull.number, count=count))
-    changed = change_details(tx, case, head=pull.head, runs=list(runs), remarks=list(remarks), problem=None)
+            _tell(tx, context, Phrase.of("pulls.new_comments", number=pull.number, count=count))
+    changed = change_details(tx, context, head=pull.head, runs=list(runs), remarks=list(remarks), problem=None)
     return changed or summary != earlier
 
 
-def _tell(tx: Tx, case: TaskContext, news: Phrase) -> None:
-    case.note(tx, news)
-    case.worker.unread = True
+def _tell(tx: Tx, context: TaskContext, news: Phrase) -> None:
+    context.note(tx, news)
+    context.worker.unread = True
 
 
 class Following:
-    def __init__(self, core: Core, tasks: Tasks) -> None:
+    def __init__(self, core: Core, forge_merges: ForgeMerges) -> None:
         self.first_pause = 30.0
         self._core = core
         self._store = core.store
-        self._tasks = tasks
+        self._forge_merges = forge_merges
         self._forges: dict[Remote, Forge] = {}
         self._hurry: dict[str, asyncio.Event] = {}  # one for each conversation that is followed
 
@@ -95,13 +95,13 @@ class Following:
 
         def with_open_pulls(tx: Tx) -> list[TaskContext]:
             tasks = tx.all(TaskRow, col(TaskRow.pull_request).is_not(None))
-            return [case_of(tx, task.conversation) for task in tasks if is_open(task.pull_request)]
+            return [context_of(tx, task.conversation) for task in tasks if is_open(task.pull_request)]
 
         self._store.bus.on(ConversationChanged, self._on_conversation_changed)
-        cases = await self._store.read(with_open_pulls)
-        for case in cases:
-            self._follow(case.conversation, 0)
-        return cases
+        contexts = await self._store.read(with_open_pulls)
+        for context in contexts:
+            self._follow(context.conversation, 0)
+        return contexts
 
     def hurry(self, conversation: str) -> None:
         """News is to be expected, so the pauses start short again."""
@@ -110,43 +110,45 @@ class Following:
 
     async def current(self, conversation: str) -> TaskContext | None:
         """None once the task has been archived or deleted."""
-        case = await self._store.read(lambda tx: tx.get(TaskRow, conversation) and case_of(tx, conversation))
-        return case if case and not case.worker.archived else None
+        context = await self._store.read(lambda tx: tx.get(TaskRow, conversation) and context_of(tx, conversation))
+        return context if context and not context.worker.archived else None
 
     @asynccontextmanager
-    async def alone(self, case: TaskContext) -> AsyncIterator[TaskContext]:
+    async def alone(self, context: TaskContext) -> AsyncIterator[TaskContext]:
         """One thing at a time for each pull request. Gives the task as it is by then."""
-        async with exclusively(case.folder / "pull request"):
-            yield await self._store.read(lambda tx: case_of(tx, case.conversation))
+        async with exclusively(context.folder / "pull request"):
+            yield await self._store.read(lambda tx: context_of(tx, context.conversation))
 
-    async def forge(self, case: TaskContext) -> Forge:
+    async def forge(self, context: TaskContext) -> Forge:
         """Tasks of one repository share it, and so its rate limit."""
-        remote = await find_remote(case.root, case.task.base)
+        remote = await find_remote(context.root, context.task.base)
         return self._forges.setdefault(remote, Forge(remote))
 
-    async def look(self, case: TaskContext) -> bool:
+    async def look(self, context: TaskContext) -> bool:
         """Asks the forge, and returns whether anything was new."""
-        async with self.alone(case) as case:
-            assert case.task.pull_request is not None
-            forge, conversation = await self.forge(case), case.conversation
-            pull = await forge.pull(case.task.pull_request.number)
+        async with self.alone(context) as context:
+            assert context.task.pull_request is not None
+            forge, conversation = await self.forge(context), context.conversation
+            pull = await forge.pull(context.task.pull_request.number)
             runs, remarks = await forge.checks(pull.head), await forge.remarks(pull.number)
             # The task first: after a crash in between, the pull request is still open here and is looked at again.
-            if pull.merge_commit and is_open(case.task.pull_request):
-                await self._bring_home(case, pull.head, pull.merge_commit)
-            return await self._store.write(lambda tx: record_pull(tx, case_of(tx, conversation), pull, runs, remarks))
+            if pull.merge_commit and is_open(context.task.pull_request):
+                await self._bring_home(context, pull.head, pull.merge_commit)
+            return await self._store.write(
+                lambda tx: record_pull(tx, context_of(tx, conversation), pull, runs, remarks)
+            )
 
-    async def _bring_home(self, case: TaskContext, head: str, merge: str) -> None:
-        if not await resolve(case.root, f"{head}^{{commit}}"):  # somebody else added to the branch
-            head = (await self._store.read(lambda tx: pull_row(tx, case.conversation))).pushed or head
-        await self._tasks.merged_on_forge(case.conversation, head, merge)
-        base = case.task.base
+    async def _bring_home(self, context: TaskContext, head: str, merge: str) -> None:
+        if not await resolve(context.root, f"{head}^{{commit}}"):  # somebody else added to the branch
+            head = (await self._store.read(lambda tx: pull_row(tx, context.conversation))).pushed or head
+        await self._forge_merges.record(context.conversation, head, merge)
+        base = context.task.base
         if not (
-            await resolve(case.root, f"{merge}^{{commit}}")
-            and await is_ancestor(case.root, merge, f"refs/heads/{base}")
+            await resolve(context.root, f"{merge}^{{commit}}")
+            and await is_ancestor(context.root, merge, f"refs/heads/{base}")
         ):
             behind = Phrase.of("pulls.pull_base", base=base)
-            await self._store.write(lambda tx: case_of(tx, case.conversation).note(tx, behind))
+            await self._store.write(lambda tx: context_of(tx, context.conversation).note(tx, behind))
 
     def _on_conversation_changed(self, event: ConversationChanged) -> None:
         card = event.conversation
@@ -168,20 +170,20 @@ class Following:
                     await asyncio.wait_for(hurry.wait(), pause)
                 hurried = hurry.is_set()
                 hurry.clear()
-                case = await self.current(conversation)
-                if case is None or not is_open(case.task.pull_request):
+                context = await self.current(conversation)
+                if context is None or not is_open(context.task.pull_request):
                     return
-                pause = self.first_pause if hurried else await self._look_quietly(case, pause)
+                pause = self.first_pause if hurried else await self._look_quietly(context, pause)
         finally:
             del self._hurry[conversation]
 
-    async def _look_quietly(self, case: TaskContext, pause: float) -> float:
+    async def _look_quietly(self, context: TaskContext, pause: float) -> float:
         """Returns the next pause."""
         longer = min(_LONGEST_PAUSE, max(self.first_pause, pause * _BACK_OFF))
         try:
-            return self.first_pause if await self.look(case) else longer
+            return self.first_pause if await self.look(context) else longer
         except KnownError as error:
             problem = Phrase.from_error(error)
-            if await self.current(case.conversation):
-                await self._store.write_eventually(lambda tx: change_details(tx, case, problem=problem))
+            if await self.current(context.conversation):
+                await self._store.write_eventually(lambda tx: change_details(tx, context, problem=problem))
             return max(longer, error.seconds) if isinstance(error, RateLimited) else longer

@@ -1,1 +1,1 @@
-"""Tasks, from the queue to the merge. `service.Tasks` joins the parts; `TaskRow.phase` says what is owed to each."""
+"""What every part of a task's life needs: its rows, its phase, its worktree, its commands and its place in line."""

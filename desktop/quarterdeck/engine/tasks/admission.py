@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.task_states import CLOSED
 from quarterdeck.engine.core.budget import may_work
-from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, cases_numbered, has_queued_message
+from quarterdeck.engine.tasks.context import TaskContext, context_of, contexts_in, contexts_numbered, has_queued_message
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskRow
@@ -51,32 +52,32 @@ def admit(tx: Tx, project: ProjectRow) -> Admission:
     for conversation, by_person, only_lacks_slot in tx.sql(_WAITING, project.id).fetchall():
         if only_lacks_slot and free <= 0 and project.paused is None:
             continue
-        case = case_of(tx, conversation)
-        reason = dependency_hold(tx, case)
-        if reason or case.worker.held or case.worker.trouble:
-            result.delayed.append((case, reason))
+        context = context_of(tx, conversation)
+        reason = dependency_hold(tx, context)
+        if reason or context.worker.held or context.worker.trouble:
+            result.delayed.append((context, reason))
             continue
-        if not (case.task.urged or by_person):
-            reason = _limit_hold(tx, case) or _pause_hold(tx, case, starting=free > 0)
+        if not (context.task.urged or by_person):
+            reason = _limit_hold(tx, context) or _pause_hold(tx, context, starting=free > 0)
         if reason or free <= 0:
-            result.delayed.append((case, reason or Phrase.of("tasks.waiting_for_slot")))
+            result.delayed.append((context, reason or Phrase.of("tasks.waiting_for_slot")))
         else:
-            result.admitted.append(case)
+            result.admitted.append(context)
             free -= 1
     return result
 
 
-def was_dropped(case: TaskContext) -> bool:
-    return case.task.phase == "cancelled" or (case.worker.archived and case.task.phase not in ("merged", "accepted"))
+def was_dropped(context: TaskContext) -> bool:
+    return context.task.phase == "cancelled" or (context.worker.archived and context.task.phase not in CLOSED)
 
 
-def dependency_hold(tx: Tx, case: TaskContext) -> Phrase | None:
-    if case.task.start is not None:
+def dependency_hold(tx: Tx, context: TaskContext) -> Phrase | None:
+    if context.task.start is not None:
         return None
     unfinished = []
-    for earlier in cases_numbered(tx, case.project.id, case.task.after):
+    for earlier in contexts_numbered(tx, context.project.id, context.task.after):
         task, trouble = earlier.task, earlier.worker.trouble
-        if task.phase in ("merged", "accepted"):
+        if task.phase in CLOSED:
             continue
         going_on = has_queued_message(tx, earlier.conversation)
         if was_dropped(earlier) and not going_on:
@@ -89,22 +90,22 @@ def dependency_hold(tx: Tx, case: TaskContext) -> Phrase | None:
     return Phrase.of("tasks.waiting_for_tasks", tasks=", ".join(unfinished)) if unfinished else None
 
 
-def _limit_hold(tx: Tx, case: TaskContext) -> Phrase | None:
-    agent = tx.get(AgentRow, case.worker.agent)
+def _limit_hold(tx: Tx, context: TaskContext) -> Phrase | None:
+    agent = tx.get(AgentRow, context.worker.agent)
     if agent is None or agent.limited_until is None:
         return None
     return Phrase.of("tasks.waiting_for_limit", agent=agent.name)
 
 
-def _pause_hold(tx: Tx, case: TaskContext, *, starting: bool) -> Phrase | None:
-    project = case.project
-    if starting and case.task.phase == "queued" and project.paused is None:
+def _pause_hold(tx: Tx, context: TaskContext, *, starting: bool) -> Phrase | None:
+    project = context.project
+    if starting and context.task.phase == "queued" and project.paused is None:
         _cap_unreviewed(tx, project)
     return None if may_work(tx, project) else Phrase.of("tasks.waiting_for_project")
 
 
 def _unreviewed(tx: Tx, project: ProjectRow) -> list[TaskRow]:
-    return [case.task for case in cases_in(tx, project.id, ["finished"]) if case.task.has_changes]
+    return [context.task for context in contexts_in(tx, project.id, ["finished"]) if context.task.has_changes]
 
 
 def _cap_unreviewed(tx: Tx, project: ProjectRow) -> None:

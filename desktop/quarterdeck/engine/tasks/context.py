@@ -1,32 +1,38 @@
 """A task together with its worker and its project."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlmodel import col, select
 
 from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Trouble
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
-from quarterdeck.domain.task_states import Phase
+from quarterdeck.domain.task_states import Phase, TaskFacts
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.store.cards import conversation_view, views
 from quarterdeck.store.entries import Transcript
+from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import CardRow, ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
+
+T = TypeVar("T")
 
 _ID = re.compile(r"[Tt#]?([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
 class TaskContext:
+    """The rows of one task. Change them only in the transaction that read them."""
+
     task: TaskRow
     worker: ConversationRow
     project: ProjectRow
@@ -64,6 +70,11 @@ class TaskContext:
     def view(self, tx: Tx) -> Task:
         return self.task.view(conversation_view(tx, self.worker))
 
+    def facts(self, tx: Tx, caller: Caller | None = None) -> TaskFacts:
+        """What the guards go by. Without a caller, they answer as for the person."""
+        facts = self.task.facts(conversation_view(tx, self.worker))
+        return replace(facts, by_person=caller is None or caller.is_person)
+
     def note(self, tx: Tx, phrase: Phrase, details: str = "") -> None:
         Transcript(tx, self.conversation).note(phrase, details=details)
 
@@ -72,11 +83,33 @@ class TaskContext:
         Transcript(tx, self.conversation).note(reason, role="error", details=details)
 
 
-def case_of(tx: Tx, conversation: str) -> TaskContext:
+def context_of(tx: Tx, conversation: str) -> TaskContext:
     worker = tx.conversation(conversation)
     task = tx.get(TaskRow, conversation)
     assert task is not None, "every worker has a task"
     return TaskContext(task, worker, tx.project(worker.project))
+
+
+async def load_context(store: Store, conversation: str) -> TaskContext:
+    return await store.read(lambda tx: context_of(tx, conversation))
+
+
+async def load_named(store: Store, project: str, named: str) -> TaskContext:
+    return await store.read(lambda tx: find_context(tx, project, named))
+
+
+async def load_view(store: Store, conversation: str) -> Task:
+    return await store.read(lambda tx: context_of(tx, conversation).view(tx))
+
+
+async def change_task(store: Store, conversation: str, change: Callable[[Tx, TaskContext], T]) -> T:
+    """Records something that has already happened, so it waits for a store that cannot be written just now."""
+    return await store.write_eventually(lambda tx: change(tx, context_of(tx, conversation)))
+
+
+def require_person(caller: Caller) -> None:
+    if not caller.is_person:
+        raise KnownError("tasks.PERSON_ONLY")
 
 
 def task_named(tx: Tx, project: str, named: str) -> TaskRow | None:
@@ -88,26 +121,26 @@ def task_named(tx: Tx, project: str, named: str) -> TaskRow | None:
     return next(filter(None, (tx.first(TaskRow, TaskRow.project == project, each) for each in tries)), None)
 
 
-def find_case(tx: Tx, project: str, named: str) -> TaskContext:
+def find_context(tx: Tx, project: str, named: str) -> TaskContext:
     row = find_project(tx, project)
     if task := task_named(tx, row.id, named):
-        return case_of(tx, task.conversation)
+        return context_of(tx, task.conversation)
     raise KnownError("tasks.TASK_NOT_FOUND", task=named, project=row.name)
 
 
-def _cases(tx: Tx, project: str, condition: Any) -> list[TaskContext]:
+def _contexts(tx: Tx, project: str, condition: Any) -> list[TaskContext]:
     query = select(TaskRow, ConversationRow).join(ConversationRow).where(TaskRow.project == project, condition)
     owner = tx.project(project)
     return [TaskContext(task, worker, owner) for task, worker in tx.exec(query.order_by(col(TaskRow.number)))]
 
 
-def cases_in(tx: Tx, project: str, phases: Iterable[Phase]) -> list[TaskContext]:
+def contexts_in(tx: Tx, project: str, phases: Iterable[Phase]) -> list[TaskContext]:
     """Those that are not archived, by number."""
-    return _cases(tx, project, col(TaskRow.phase).in_(phases) & ~col(ConversationRow.archived))
+    return _contexts(tx, project, col(TaskRow.phase).in_(phases) & ~col(ConversationRow.archived))
 
 
-def cases_numbered(tx: Tx, project: str, numbers: list[int]) -> list[TaskContext]:
-    return _cases(tx, project, col(TaskRow.number).in_(numbers)) if numbers else []
+def contexts_numbered(tx: Tx, project: str, numbers: list[int]) -> list[TaskContext]:
+    return _contexts(tx, project, col(TaskRow.number).in_(numbers)) if numbers else []
 
 
 def all_tasks(tx: Tx, project: str) -> list[Task]:
@@ -115,9 +148,9 @@ def all_tasks(tx: Tx, project: str) -> list[Task]:
     return sorted(tasks, key=lambda task: int(task.id[1:]))
 
 
-def landed_heads(tx: Tx, case: TaskContext) -> list[str]:
+def landed_heads(tx: Tx, context: TaskContext) -> list[str]:
     """Commits under this task's branch that the base has taken in, perhaps rewritten."""
-    tasks = [case.task, *(each.task for each in cases_numbered(tx, case.project.id, case.task.built_on))]
+    tasks = [context.task, *(each.task for each in contexts_numbered(tx, context.project.id, context.task.built_on))]
     return [task.landed.head for task in tasks if task.landed]
 
 

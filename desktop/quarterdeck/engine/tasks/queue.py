@@ -47,27 +47,29 @@ class Queue:
             lift_unreviewed_cap(tx, project)
             _flag_stranded(tx, project)
             admission = admit(tx, project)
-            for case, reason in admission.delayed:
-                _explain(tx, case, reason)
+            for context, reason in admission.delayed:
+                _explain(tx, context, reason)
             return admission.admitted
 
-        for case in await self._store.write_eventually(advance):
-            self._core.turns.kick(case.conversation, project_id)
+        for context in await self._store.write_eventually(advance):
+            self._core.turns.kick(context.conversation, project_id)
 
 
-def _explain(tx: Tx, case: TaskContext, reason: Phrase | None) -> None:
-    worker = case.worker
+def _explain(tx: Tx, context: TaskContext, reason: Phrase | None) -> None:
+    worker = context.worker
     blocked = worker.trouble is not None and worker.trouble.reason.code in DEPENDENCY_TROUBLES
     if reason and reason.code in DEPENDENCY_TROUBLES:
         if worker.trouble is None or blocked:
             worker.trouble = Trouble(kind="failed", reason=reason)
-        if reason.code == "DEPENDENCY_DROPPED" and case.task.waiting != reason:  # a failure is reported where it arose
-            report(tx, case, reason)
+        if (
+            reason.code == "DEPENDENCY_DROPPED" and context.task.waiting != reason
+        ):  # a failure is reported where it arose
+            report(tx, context, reason)
     elif blocked:
         worker.trouble = None
     elif worker.held and worker.trouble is None:
         worker.trouble = stopped_by_person()
-    case.task.waiting = reason
+    context.task.waiting = reason
 
 
 def _flag_stranded(tx: Tx, project: ProjectRow) -> None:

@@ -60,16 +60,16 @@ def task_lines(tx: Tx, rows: list[TaskRow]) -> list[str]:
     return [task_line(cards[row.conversation], row.key) for row in rows if row.conversation in cards]
 
 
-def facts(tx: Tx, case: TaskContext) -> list[str]:
+def facts(tx: Tx, context: TaskContext) -> list[str]:
     """The evidence in full sentences."""
-    task, row = case.view(tx), case.task
+    task, row = context.view(tx), context.task
     state = "cancelled" if row.phase == "cancelled" and task.state == "working" else task.state  # it is still stopping
     lines = [f"State: {state}. Repository {row.repository}, branch {row.branch}, base {row.base}."]
     if evidence := task.evidence:
         stale = " This is stale: the branch or its base has moved since." if evidence.stale else ""
         names = f": {_line(name_some(row.paths), 1500)}" if evidence.files else ""
         lines.append(f"Changes at {evidence.commit[:10]}: {_changes(task)}{names}.{stale}")
-    if evidence and evidence.files:
+    if evidence and task.has_changes:
         if check := task.check:
             lines.append(f"The engine ran `{check.command}` at {check.commit[:10]}: {_check(task)}.")
         else:
@@ -79,25 +79,25 @@ def facts(tx: Tx, case: TaskContext) -> list[str]:
     return lines + [f"Warning: {_line(each.in_english(), 600)}" for each in task.warnings]
 
 
-def report(tx: Tx, case: TaskContext, problem: Phrase | None = None, details: str = "") -> None:
+def report(tx: Tx, context: TaskContext, problem: Phrase | None = None, details: str = "") -> None:
     """Saves a result for the coordinator, in the transaction that caused it."""
-    case.task.unreported = False
-    if case.project.coordinator is None:
+    context.task.unreported = False
+    if context.project.coordinator is None:
         return
-    lines = [f"{case.id} ({_line(case.worker.title)})", *facts(tx, case)]
+    lines = [f"{context.id} ({_line(context.worker.title)})", *facts(tx, context)]
     if problem:
         lines.append(f"Problem: {_line(problem.in_english(), 800)}")
     if details:
-        lines.append(fenced(f"{case.id} log", details, 2000))
-    if answer := last_answer(tx, case.worker):
-        lines.append(fenced(f"{case.id} last answer", answer))
-    summary = Phrase.of(_summary_key(case, problem), task=case.id, title=case.worker.title)
-    item = WakeItem(kind="result", summary=summary, task=case.id, conversation=case.conversation)
-    add_result(tx, case.project.id, item, "\n".join(lines))
+        lines.append(fenced(f"{context.id} log", details, 2000))
+    if answer := last_answer(tx, context.worker):
+        lines.append(fenced(f"{context.id} last answer", answer))
+    summary = Phrase.of(_summary_key(context, problem), task=context.id, title=context.worker.title)
+    item = WakeItem(kind="result", summary=summary, task=context.id, conversation=context.conversation)
+    add_result(tx, context.project.id, item, "\n".join(lines))
 
 
-def _summary_key(case: TaskContext, problem: Phrase | None) -> str:
-    task = case.task
+def _summary_key(context: TaskContext, problem: Phrase | None) -> str:
+    task = context.task
     if task.phase == "cancelled":
         return "tasks.result_cancelled"
     if task.phase == "merged":

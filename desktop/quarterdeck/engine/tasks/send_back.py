@@ -2,16 +2,16 @@
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.engine.core.turns.messages import queue_message
+from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.store.transaction import Tx
 
 
-def send_back(tx: Tx, case: TaskContext, why: Phrase, message: str, *, regardless: bool = False) -> bool:
+def send_back(tx: Tx, context: TaskContext, why: Phrase, message: str, *, regardless: bool = False) -> bool:
     """False, with nothing sent, once `check_retries` are used up or while the person has the worker stopped."""
-    task = case.task
-    if not regardless and (task.returns >= case.project.rules.check_retries or case.worker.held):
+    task = context.task
+    if not regardless and (task.returns >= context.project.rules.check_retries or context.worker.held):
         return False
-    task.phase, task.returns = "working", task.returns + 1
-    task.warn("returned", why)
-    queue_message(tx, case.worker, message)
+    transitions.sent_back(task, why)
+    queue_message(tx, context.worker, message)
     return True

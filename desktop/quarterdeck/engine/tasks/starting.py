@@ -1,4 +1,4 @@
-"""Puts new tasks on the books: all of a call, or none."""
+"""Adds new tasks: all of a call, or none."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.lookup import find_repository
 from quarterdeck.engine.core.roles import find_role, take_role
 from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queue_message
-from quarterdeck.engine.tasks.context import TaskContext, case_of, cases_in, task_named
+from quarterdeck.engine.tasks.context import TaskContext, context_of, contexts_in, task_named
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskCountRow, TaskRow
@@ -30,7 +30,7 @@ _TITLES_COMPARED = 100
 
 @dataclass(frozen=True)
 class Started:
-    case: TaskContext
+    context: TaskContext
     existing: bool = False  # its key had been used before
     like: TaskContext | None = None  # an open task with much the same title
 
@@ -39,20 +39,20 @@ def start_tasks(tx: Tx, caller: Caller, project: ProjectRow, specs: Sequence[Tas
     if not 1 <= len(specs) <= TASKS_IN_ONE_CALL:
         raise KnownError("tasks.TOO_MANY_TASKS", limit=TASKS_IN_ONE_CALL, count=len(specs))
     if earlier := earlier_try(tx, caller):
-        return [Started(case_of(tx, earlier.conversation), existing=True)]
-    running = cases_in(tx, project.id, OPEN)[-_TITLES_COMPARED:]
+        return [Started(context_of(tx, earlier.conversation), existing=True)]
+    running = contexts_in(tx, project.id, OPEN)[-_TITLES_COMPARED:]
     started = []
     for spec in specs:
         key = (spec.key or "").strip() or None
         if key and (task := tx.first(TaskRow, TaskRow.project == project.id, TaskRow.key == key)):
-            started.append(Started(case_of(tx, task.conversation), existing=True))
+            started.append(Started(context_of(tx, task.conversation), existing=True))
             continue
-        case = _add(tx, caller, project, spec, key)
-        like = next((other for other in running if _alike(other.worker.title, case.worker.title)), None)
+        context = _add(tx, caller, project, spec, key)
+        like = next((other for other in running if _alike(other.worker.title, context.worker.title)), None)
         if like:
-            case.task.warn("alike", Phrase.of("tasks.alike", task=like.id))
-        started.append(Started(case, like=like))
-    _link(tx, [(each.case, spec) for each, spec in zip(started, specs, strict=True) if not each.existing])
+            context.task.warn("alike", Phrase.of("tasks.alike", task=like.id))
+        started.append(Started(context, like=like))
+    _link(tx, [(each.context, spec) for each, spec in zip(started, specs, strict=True) if not each.existing])
     return started
 
 
@@ -113,17 +113,17 @@ def _alike(one: str, other: str) -> bool:
 
 def _link(tx: Tx, new: list[tuple[TaskContext, TaskSpec]]) -> None:
     """`after` may name a task further down the same call, by its key or title."""
-    by_title = {case.worker.title: case.task for case, _ in new}
-    for case, spec in new:
+    by_title = {context.worker.title: context.task for context, _ in new}
+    for context, spec in new:
         numbers = set()
         for named in spec.after:
-            earlier = task_named(tx, case.project.id, named) or by_title.get(tidy_title(named))
+            earlier = task_named(tx, context.project.id, named) or by_title.get(tidy_title(named))
             if earlier is None:
-                raise KnownError("tasks.TASK_NOT_FOUND", task=named, project=case.project.name)
+                raise KnownError("tasks.TASK_NOT_FOUND", task=named, project=context.project.name)
             numbers.add(earlier.number)
-        case.task.after = sorted(numbers)
+        context.task.after = sorted(numbers)
     try:
-        TopologicalSorter({case.task.number: case.task.after for case, _ in new}).prepare()
+        TopologicalSorter({context.task.number: context.task.after for context, _ in new}).prepare()
     except CycleError as error:
-        titles = {case.task.number: case.worker.title for case, _ in new}
+        titles = {context.task.number: context.worker.title for context, _ in new}
         raise KnownError("tasks.DEPENDENCY_CYCLE", tasks=" → ".join(titles[each] for each in error.args[1])) from None

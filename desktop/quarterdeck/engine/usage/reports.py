@@ -70,7 +70,7 @@ def _caps(tx: Tx, project: ProjectRow, by_agent: list[tuple[str, Spent]]) -> lis
     cost.unenforced = [agent for agent, spent in by_agent if spent.cost is None and spent.turns_without_cost]
     cards = views(tx, CardRow.project == project.id, CardRow.lane != "done")
     tasks = [card.task for card in cards if card.task and not card.archived]
-    unreviewed = sum(task.state == "finished" and bool(task.evidence and task.evidence.files) for task in tasks)
+    unreviewed = sum(task.state == "finished" and task.has_changes for task in tasks)
     from_triggers = project.trigger_wakes if project.trigger_day == day_of(tx.now) else 0
     return [
         cost,

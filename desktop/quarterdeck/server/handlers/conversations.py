@@ -78,7 +78,7 @@ async def archive(engine: Engine, caller: Caller, call: api.Archive) -> Conversa
 async def delete(engine: Engine, caller: Caller, call: api.Delete) -> None:
     row = await engine.conversations.row(call.conversation)
     if row.kind == "worker":
-        await engine.tasks.steering.discard(row.id)
+        await engine.tasks.discard(row.id)
     await engine.conversations.delete(row.id)
 
 

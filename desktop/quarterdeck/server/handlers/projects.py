@@ -5,7 +5,6 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.lanes import Board
 from quarterdeck.domain.projects import Project
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.tasks.staleness import notice_moves
 from quarterdeck.server.registry import handles
 
 
@@ -48,7 +47,7 @@ async def remove(engine: Engine, caller: Caller, call: api.RemoveProject) -> Non
 
 @handles(api.GetBoard)
 async def board(engine: Engine, caller: Caller, call: api.GetBoard) -> Board:
-    await notice_moves(engine.store, call.project)
+    await engine.tasks.notice_moves(call.project)
     return await engine.boards.board(call.project, None if call.everyone else caller.account)
 
 

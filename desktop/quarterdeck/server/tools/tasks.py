@@ -3,21 +3,13 @@
 from typing import Literal
 
 from pydantic import Field
-from sqlmodel import col, select
 
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.diffs import ChangedFile
 from quarterdeck.domain.fences import fenced
 from quarterdeck.domain.tasks import TaskSpec
-from quarterdeck.engine.core.turns.messages import last_answer
-from quarterdeck.engine.tasks import questions, starting
-from quarterdeck.engine.tasks.context import case_of
-from quarterdeck.engine.tasks.reports import facts, task_lines
-from quarterdeck.engine.tasks.staleness import notice_moves
-from quarterdeck.repos.commands import read_log
+from quarterdeck.engine.lifecycle.service import StartedTask
 from quarterdeck.server.tools.registry import Arguments, ToolUse, tool
-from quarterdeck.store.tables.tasks import TaskRow
-from quarterdeck.store.transaction import Tx
 
 _PAGE_CHARACTERS = 16_000
 _PAGE_TASKS = 50
@@ -61,31 +53,14 @@ class Question(Arguments):
 async def start_tasks(use: ToolUse, new: NewTasks) -> Json:
     """Queue tasks, each for a worker in its own worktree. Returns at once; end your turn, and results will wake you."""
     specs = [TaskSpec(**each.model_dump(exclude_none=True)) for each in new.tasks]
-
-    def describe(tx: Tx, started: starting.Started) -> Json:
-        answer: Json = {"id": started.case.id, "title": started.case.worker.title, "state": "queued"}
-        if started.existing:
-            answer |= {
-                "state": started.case.view(tx).state,
-                "note": "This key was used before; nothing new was started.",
-            }
-        elif started.like:
-            answer["warning"] = (
-                f"{started.like.id} has much the same title and is still open. Cancel one if it is a repeat."
-            )
-        return answer
-
-    def start(tx: Tx) -> Json:
-        started = starting.start_tasks(tx, use.caller, tx.project(use.project), specs)
-        return {"tasks": [describe(tx, each) for each in started]}
-
-    return await use.engine.store.write(start)
+    started = await use.engine.tasks.add(use.caller, use.project, specs)
+    return {"tasks": [_described(each) for each in started]}
 
 
 @tool(FollowUp, "coordinator")
 async def message_task(use: ToolUse, message: FollowUp) -> str:
     """Send a task's worker an answer or a follow-up. It is read when the worker's current turn ends."""
-    task = await use.engine.tasks.steering.message(use.caller, use.project, message.task, message.text)
+    task = await use.engine.tasks.message(use.caller, use.project, message.task, message.text)
     if task.state in ("blocked", "interrupted"):
         return f"Saved, but {task.id} is {task.state} and waits for the person."
     return f"Sent to {task.id}. Its result will wake you."
@@ -94,64 +69,67 @@ async def message_task(use: ToolUse, message: FollowUp) -> str:
 @tool(OneTask, "coordinator")
 async def cancel_task(use: ToolUse, one: OneTask) -> str:
     """Stop a task. Its work stays on its branch."""
-    task = await use.engine.tasks.steering.cancel(use.caller, use.project, one.task)
+    task = await use.engine.tasks.cancel(use.caller, use.project, one.task)
     return f"{task.id} is {task.state}."
 
 
 @tool(OneTask, "coordinator")
 async def close_task(use: ToolUse, one: OneTask) -> str:
     """Accept a finished task that changed nothing, such as research."""
-    task = await use.engine.tasks.steering.accept(use.caller, use.project, one.task)
+    task = await use.engine.tasks.accept(use.caller, use.project, one.task)
     return f"{task.id} is {task.state}."
 
 
 @tool(Page, "coordinator", "fork", read_only=True)
 async def list_tasks(use: ToolUse, wanted: Page) -> str:
     """Tasks with their state and evidence, the newest first. Never use it to wait."""
-
-    def page(tx: Tx) -> str:
-        newest = select(TaskRow).where(col(TaskRow.project) == use.project).order_by(col(TaskRow.number).desc())
-        rows = list(tx.exec(newest.offset((wanted.page - 1) * _PAGE_TASKS).limit(_PAGE_TASKS + 1)))
-        more = [f"There are more on page {wanted.page + 1}."] if len(rows) > _PAGE_TASKS else []
-        return "\n".join([*task_lines(tx, rows[:_PAGE_TASKS]), *more]) or "No tasks."
-
-    await notice_moves(use.engine.store, use.project)
-    return await use.engine.store.read(page)
+    offset = (wanted.page - 1) * _PAGE_TASKS
+    lines = await use.engine.tasks.lines(use.project, offset=offset, limit=_PAGE_TASKS + 1)
+    more = [f"There are more on page {wanted.page + 1}."] if len(lines) > _PAGE_TASKS else []
+    return "\n".join([*lines[:_PAGE_TASKS], *more]) or "No tasks."
 
 
 @tool(Reading, "coordinator", "fork", read_only=True)
 async def read_task(use: ToolUse, wanted: Reading) -> str:
     """A task's evidence, last answer and diff. Name a part to page through all of it; `log` is the check's output."""
-    tasks, store = use.engine.tasks, use.engine.store
-    await notice_moves(store, use.project)
-    case = await tasks.find(use.project, wanted.task)
+    tasks = use.engine.tasks
+    task = await tasks.get(use.project, wanted.task)
 
     async def text_of(part: str) -> str:
         match part:
             case "answer":
-                return await store.read(lambda tx: last_answer(tx, case.worker))
+                return await tasks.last_answer(use.project, task.id)
             case "diff":
-                return "".join(map(_shown, (await tasks.reviewing.diff(case)).files))
+                diff = await tasks.diff(use.caller, use.project, task.id)
+                return "".join(map(_shown, diff.files))
             case "log":
-                return await read_log(tasks.workshop.log(case, "check"))
-        return case.task.brief
+                return await tasks.log(use.project, task.id, "check")
+        return await tasks.brief(use.project, task.id)
 
     if wanted.part != "summary":
-        return _paged(f"{case.id} {wanted.part}", await text_of(wanted.part), wanted.page)
-    lines = await store.read(lambda tx: [*task_lines(tx, [case.task]), *facts(tx, case)])
+        return _paged(f"{task.id} {wanted.part}", await text_of(wanted.part), wanted.page)
+    lines = await tasks.summary(use.project, task.id)
     for part in ("answer", "diff"):
         if text := await text_of(part):
-            lines.append(fenced(f"{case.id} {part}", text, _PAGE_CHARACTERS // 2))
+            lines.append(fenced(f"{task.id} {part}", text, _PAGE_CHARACTERS // 2))
     return "\n".join(lines)
 
 
 @tool(Question, "worker")
 async def ask_coordinator(use: ToolUse, question: Question) -> str:
     """Ask for a decision that you cannot go on without, then end your turn. Not for progress notes."""
-    await use.engine.store.write(
-        lambda tx: questions.ask_coordinator(tx, case_of(tx, use.conversation.id), question.text)
-    )
+    await use.engine.tasks.ask_coordinator(use.conversation.id, question.text)
     return "Asked. End your turn now; the answer will be your next message."
+
+
+def _described(started: StartedTask) -> Json:
+    answer: Json = {"id": started.task.id, "title": started.task.title, "state": "queued"}
+    if started.existing:
+        answer["state"] = started.task.state
+        answer["note"] = "This key was used before; nothing new was started."
+    elif started.like:
+        answer["warning"] = f"{started.like} has much the same title and is still open. Cancel one if it is a repeat."
+    return answer
 
 
 def _shown(file: ChangedFile) -> str:

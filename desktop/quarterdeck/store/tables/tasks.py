@@ -75,6 +75,15 @@ class TaskRow(Row, table=True):
     def has_open_pull(self) -> bool:
         return self.pull_request is not None and self.pull_request.is_open
 
+    def mark_stale(self, stale: bool = True) -> None:
+        if self.evidence:
+            self.evidence = self.evidence.model_copy(update={"stale": stale})
+
+    def forget_worktree(self) -> None:
+        self.worktree = None
+        self.set_up = False
+        self.port = None
+
     def warn(self, subject: str, phrase: Phrase | None) -> None:
         others = {name: each for name, each in self.warnings.items() if name != subject}
         self.warnings = self.warnings | {subject: phrase} if phrase else others

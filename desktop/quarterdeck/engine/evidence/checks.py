@@ -1,0 +1,219 @@
+"""Gathers a task's evidence after a turn: its changes, a trial merge and the project's check."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.fences import defused, fenced, from_engine
+from quarterdeck.domain.tasks import Check, Evidence
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.faults import known
+from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.evidence.checkout_edits import edits_in_checkout
+from quarterdeck.engine.evidence.overlaps import PATHS_KEPT, note_overlaps
+from quarterdeck.engine.tasks import transitions
+from quarterdeck.engine.tasks.archive import Archive
+from quarterdeck.engine.tasks.commands import TaskCommands
+from quarterdeck.engine.tasks.context import TaskContext, change_task, contexts_numbered, landed_heads, load_context
+from quarterdeck.engine.tasks.jobs import TaskJobs
+from quarterdeck.engine.tasks.reports import report
+from quarterdeck.engine.tasks.send_back import send_back
+from quarterdeck.engine.tasks.worktrees import TaskWorktrees
+from quarterdeck.repos.diffs import changed_paths, changes_between, touched_paths
+from quarterdeck.repos.merges import fork_point, trial_merge
+from quarterdeck.repos.refs import tree_of
+from quarterdeck.repos.snapshots import working_tree
+from quarterdeck.repos.wording import name_some, printable
+from quarterdeck.repos.worktrees import submodules
+from quarterdeck.store.transaction import Tx
+
+
+@dataclass
+class Gathered:
+    """All that one check found, before any of it is stored."""
+
+    base: str
+    origin: str
+    evidence: Evidence
+    paths: list[str]
+    settled: str
+    check: Check | None = None
+    excerpt: str = ""
+    warnings: dict[str, Phrase | None] = field(default_factory=dict)
+
+
+class Checks:
+    """Checks a task's work and records the result. A task that passes is offered to `merge_by_rule`."""
+
+    def __init__(
+        self,
+        core: Core,
+        worktrees: TaskWorktrees,
+        commands: TaskCommands,
+        jobs: TaskJobs,
+        archive: Archive,
+        merge_by_rule: Callable[[Tx, TaskContext], bool],
+    ) -> None:
+        self._store = core.store
+        self._worktrees = worktrees
+        self._commands = commands
+        self._jobs = jobs
+        self._archive = archive
+        self._merge_by_rule = merge_by_rule
+
+    def ask_for(self, tx: Tx, context: TaskContext) -> None:
+        transitions.check_requested(context.task)
+        tx.then(lambda: self.begin(context))
+
+    def begin(self, context: TaskContext) -> None:
+        self._jobs.begin(context, lambda: self._check(context.conversation))
+
+    async def recheck_if_edited(self, context: TaskContext, *, by_worker: bool = False) -> None:
+        def again(tx: Tx, context: TaskContext) -> None:
+            if context.task.phase == "finished" or (by_worker and context.task.phase == "checking"):
+                context.task.unreported = by_worker
+                context.worker.trouble = None
+                self.ask_for(tx, context)
+
+        if context.task.phase in ("finished", "checking") and await self._worktrees.is_edited(context):
+            await change_task(self._store, context.conversation, again)
+
+    async def _check(self, conversation: str) -> None:
+        context = await load_context(self._store, conversation)
+        if context.task.phase != "checking":
+            return
+        began = context.task.turn_began
+        found: Gathered | KnownError
+        try:
+            found = await self._gather(context)
+        except Exception as error:
+            found = known(error)
+        failed_setup = isinstance(found, KnownError) and found.code.startswith("SETUP_")
+        details = await self._commands.excerpt(context, "setup") if failed_setup else ""
+
+        def record(tx: Tx, context: TaskContext) -> None:
+            if (context.task.phase, context.task.turn_began) != ("checking", began):
+                return
+            if isinstance(found, KnownError):
+                _could_not_check(tx, context, found, details)
+            else:
+                self._record(tx, context, found)
+
+        await self._jobs.conclude(conversation, record)
+
+    async def _gather(self, context: TaskContext) -> Gathered:
+        context = await self._worktrees.prepare(context.conversation)
+        task, root = context.task, context.root
+        assert task.start is not None
+        head = await (self._worktrees.commit(context) if task.unreported else self._worktrees.commit_edits(context))
+        base, tip = await self._worktrees.base_tip(context)
+        origin = task.start if tip == task.start else await fork_point(root, tip, head, task.start)
+        changes = await changes_between(root, origin, head)
+        lines = [change.lines for change in changes if change.lines]
+        evidence = Evidence(
+            commit=head,
+            base_commit=tip,
+            files=len(changes),
+            added=sum(added for added, _ in lines),
+            removed=sum(removed for _, removed in lines),
+        )
+        if changes and tip != origin:
+            landed = await self._store.read(lambda tx: landed_heads(tx, context))
+            evidence.conflicts = (await trial_merge(root, tip, head, landed)).conflicts
+        paths = [printable(path) for change in changes for path in (change.path, change.old_path) if path]
+        found = Gathered(base, origin, evidence, paths[:PATHS_KEPT], await tree_of(root, head))
+        found.warnings = {"check_wrote": None, "inner": await _edits_in_submodules(context)}
+        if task.unreported:
+            found.warnings["strayed"] = await edits_in_checkout(self._store, context, unchanged=not changes)
+        if changes and (command := context.repository.check):
+            await self._run_check(context, command, found)
+        return found
+
+    async def _run_check(self, context: TaskContext, command: str, found: Gathered) -> None:
+        head, earlier = found.evidence.commit, context.task.check
+        if (
+            context.task.unreported
+            and earlier
+            and earlier.passed
+            and (earlier.commit, earlier.command) == (head, command)
+        ):
+            found.check = earlier  # the turn only answered a question
+            return
+        outcome = await self._commands.run(context, command, context.folder, "check")
+        timed_out = outcome.status is None
+        found.check = Check(
+            passed=outcome.passed, commit=head, command=command, seconds=round(outcome.seconds, 1), timed_out=timed_out
+        )
+        found.excerpt = "" if outcome.passed else await self._commands.excerpt(context, "check")
+        if (after := await working_tree(context.folder)) != found.settled:
+            files = name_some(await changed_paths(context.folder, found.settled, after))
+            found.settled, found.warnings["check_wrote"] = after, Phrase.of("tasks.check_wrote", files=files)
+
+    def _record(self, tx: Tx, context: TaskContext, found: Gathered) -> None:
+        task = context.task
+        if task.landed and not found.evidence.files:
+            transitions.found_nothing_new(task)
+            if task.unreported:
+                report(tx, context)
+            tx.then(lambda: self._archive.tidy(context))
+            return
+        transitions.check_recorded(task, found.evidence, found.check)
+        task.base = found.base
+        task.origin = found.origin
+        task.paths = found.paths
+        task.settled = found.settled
+        for subject, phrase in found.warnings.items():
+            task.warn(subject, phrase)
+        note_overlaps(tx, context)
+        if found.check and not found.check.passed:
+            _check_failed(tx, context, found.check, found.excerpt)
+            return
+        task.warn("returned", None)
+        if task.unreported:
+            _pass_on_review(tx, context)
+            if not self._merge_by_rule(tx, context):
+                report(tx, context)
+
+
+async def _edits_in_submodules(context: TaskContext) -> Phrase | None:
+    """A commit here cannot hold them, so the diff would leave them out without a word."""
+    inner = set((await submodules(context.folder)).values())
+    edited = sorted(inner.intersection(await touched_paths(context.folder))) if inner else []
+    return Phrase.of("tasks.submodules_edited", names=name_some(edited)) if edited else None
+
+
+def _check_failed(tx: Tx, context: TaskContext, check: Check, excerpt: str) -> None:
+    minutes = f"{context.project.rules.check_minutes:g}"
+    key = "tasks.CHECK_TIMED_OUT" if check.timed_out else "tasks.CHECK_FAILED"
+    what = f"did not finish within {minutes} minutes" if check.timed_out else "failed"
+    message = from_engine(
+        f"The project's check, `{check.command}`, {what} on your work. Find the cause and fix it. "
+        "If the failure has nothing to do with your change, say so and change nothing.",
+        fenced("check log", excerpt, 6500),
+    )
+    if not (context.task.unreported and send_back(tx, context, Phrase.of("tasks.returned_check"), message)):
+        problem = Phrase.of(key, command=check.command, minutes=minutes)
+        context.task.warn("returned", None)
+        context.needs_person(tx, problem, excerpt)
+        if context.task.unreported:
+            report(tx, context, problem, excerpt)
+
+
+def _could_not_check(tx: Tx, context: TaskContext, error: KnownError, details: str) -> None:
+    transitions.check_abandoned(context.task)
+    if error.code == "CONFLICT_UNRESOLVED" and context.task.unreported:
+        files = str(error.params["files"])
+        message = from_engine(f"Conflict markers are still in: {defused(files)}. Resolve them by editing the files.")
+        if send_back(tx, context, Phrase.of("tasks.returned_conflict", base=context.task.base, files=files), message):
+            return
+    context.needs_person(tx, Phrase.from_error(error), details)
+    if context.task.unreported:
+        report(tx, context, Phrase.from_error(error), details)
+
+
+def _pass_on_review(tx: Tx, context: TaskContext) -> None:
+    """A reviewer's findings are shown beside the work that they are about."""
+    for reviewed in contexts_numbered(tx, context.project.id, [context.task.reviews] if context.task.reviews else []):
+        phrase = Phrase.of("tasks.reviewed_by", agent=context.worker.agent, task=context.id)
+        reviewed.note(tx, phrase, last_answer(tx, context.worker)[:20_000])

@@ -1,0 +1,39 @@
+"""Builds the parts behind the task service."""
+
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.evidence.checks import Checks
+from quarterdeck.engine.evidence.overlap_watcher import OverlapWatcher
+from quarterdeck.engine.lifecycle.actions import TaskActions
+from quarterdeck.engine.lifecycle.reviewing import Reviewing
+from quarterdeck.engine.lifecycle.turn_policy import WorkerPolicy
+from quarterdeck.engine.merging.attempt import Merger
+from quarterdeck.engine.merging.forge_merges import ForgeMerges
+from quarterdeck.engine.merging.queue import MergeQueue
+from quarterdeck.engine.tasks.archive import Archive
+from quarterdeck.engine.tasks.commands import TaskCommands
+from quarterdeck.engine.tasks.jobs import TaskJobs
+from quarterdeck.engine.tasks.previews import Previews
+from quarterdeck.engine.tasks.queue import Queue
+from quarterdeck.engine.tasks.worktrees import TaskWorktrees
+
+
+class TaskParts:
+    """Each part is given only those built before it."""
+
+    def __init__(self, core: Core) -> None:
+        self.jobs = TaskJobs(core)
+        self.commands = TaskCommands(core)
+        self.worktrees = TaskWorktrees(core, self.commands)
+        self.previews = Previews(core, self.worktrees, self.commands)
+        self.archive = Archive(core, self.worktrees, self.previews)
+        self.queue = Queue(core)
+        self.overlaps = OverlapWatcher(core)
+        merger = Merger(core, self.worktrees, self.commands)
+        self.merges = MergeQueue(core, merger, self.commands, self.jobs, self.archive)
+        self.checks = Checks(core, self.worktrees, self.commands, self.jobs, self.archive, self.merges.ask_by_rule)
+        self.forge_merges = ForgeMerges(core, self.merges, self.checks)
+        self.actions = TaskActions(
+            core, self.worktrees, self.jobs, self.checks, self.merges, self.archive, self.previews
+        )
+        self.reviewing = Reviewing(core, self.worktrees, self.checks)
+        self.worker_policy = WorkerPolicy(core, self.worktrees, self.commands, self.jobs, self.checks)

@@ -1,0 +1,164 @@
+"""What the person's review needs: the diff, viewed marks, comments and a second opinion."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from quarterdeck.domain.callers import Caller
+from quarterdeck.domain.diffs import Diff, LineComment
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.fences import fenced
+from quarterdeck.domain.task_states import require
+from quarterdeck.domain.tasks import Task, TaskSpec
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.turns.messages import queue_message
+from quarterdeck.engine.evidence.checks import Checks
+from quarterdeck.engine.tasks.context import TaskContext, change_task, context_of
+from quarterdeck.engine.tasks.starting import start_tasks
+from quarterdeck.engine.tasks.worktrees import TaskWorktrees
+from quarterdeck.repos.diffs import changes_between, commit_subjects, read_diff
+from quarterdeck.repos.merges import apply_change, fork_point
+from quarterdeck.repos.refs import resolve
+from quarterdeck.repos.snapshots import merge_in_progress, working_tree
+from quarterdeck.repos.wording import printable
+from quarterdeck.store.tables.agents import AgentRow
+from quarterdeck.store.transaction import Tx
+
+
+@dataclass(frozen=True)
+class _Span:
+    origin: str
+    head: str
+    latest: str  # `head`, or the worktree's tree while work is uncommitted
+
+
+class Reviewing:
+    """Reads a task's changes, and keeps track of what the person has seen of them."""
+
+    def __init__(self, core: Core, worktrees: TaskWorktrees, checks: Checks) -> None:
+        self._store = core.store
+        self._worktrees = worktrees
+        self._checks = checks
+
+    async def diff(self, context: TaskContext, *, since_review: bool = False) -> Diff:
+        if (span := await self._span(context)) is None:
+            return Diff(base="", commit="")
+        old = await self._as_reviewed(context, span) if since_review else span.origin
+        diff = await read_diff(context.root, old, span.latest)
+        if context.task.viewed:
+            blobs = await _blobs(context, span)
+            for file in diff.files:
+                file.viewed = file.path in blobs and context.task.viewed.get(file.path) == blobs[file.path]
+        diff.commit = span.head
+        return diff
+
+    async def diff_for_person(self, context: TaskContext, *, since_review: bool = False) -> Diff:
+        """Their own edits in the worktree are committed first, so that what they read is what would be merged."""
+        if context.task.phase == "finished" and await self._worktrees.has_uncommitted_edits(context):
+            with suppress(KnownError):  # the check says why
+                await self._worktrees.commit_edits(context)
+            await self._checks.recheck_if_edited(context)
+        return await self.diff(context, since_review=since_review)
+
+    async def commits(self, context: TaskContext) -> list[str]:
+        span = await self._span(context, uncommitted=False)
+        return await commit_subjects(context.root, span.origin, span.head) if span else []
+
+    async def mark_viewed(self, context: TaskContext, path: str, viewed: bool) -> None:
+        span = await self._span(context)
+        blobs = await _blobs(context, span) if span else {}
+        if viewed and path not in blobs:
+            raise KnownError("tasks.FILE_NOT_CHANGED", task=context.id, path=path)
+
+        def mark(_: Tx, context: TaskContext) -> None:
+            others = {name: blob for name, blob in context.task.viewed.items() if name != path}
+            context.task.viewed = others | {path: blobs[path]} if viewed else others
+            if span and viewed and blobs.items() <= context.task.viewed.items():  # the whole change has been read
+                context.task.reviewed = span.head
+
+        await change_task(self._store, context.conversation, mark)
+
+    async def send_comments(
+        self, caller: Caller, context: TaskContext, comments: Sequence[LineComment], text: str
+    ) -> Task:
+        """With nothing to send, it only notes the commit as reviewed."""
+        span = await self._span(context, uncommitted=False)
+
+        def send(tx: Tx) -> Task:
+            current = context_of(tx, context.conversation)
+            current.task.reviewed, current.worker.unread = span.head if span else None, False
+            if comments or text.strip():
+                queue_message(tx, current.worker, review_message(comments, text), role="user", caller=caller)
+            return current.view(tx)
+
+        return await self._store.write(send)
+
+    async def ask_another_agent(self, caller: Caller, context: TaskContext, agent: str | None) -> Task:
+        require("ask-review", await self._store.read(context.facts))
+        span = await self._span(context, uncommitted=False)
+        if span is None:
+            raise KnownError("tasks.NOTHING_TO_REVIEW", task=context.id)
+        brief = (
+            f"Review the work of task {context.id}, which is checked out here. See it with "
+            f"`git diff {span.origin} {span.head}`. Change nothing. Report what is wrong, missing or risky, the worst "
+            "first, each with its file and line, and end with whether you would merge it. It was asked to do this:\n"
+            + fenced(f"{context.id} brief", context.task.brief, 12_000)
+        )
+
+        def start(tx: Tx) -> Task:
+            others = tx.all(
+                AgentRow, AgentRow.status == "ready", AgentRow.name != context.worker.agent, order=AgentRow.name
+            )
+            chosen = agent or next((row.name for row in others if row.limited_until is None), context.worker.agent)
+            spec = TaskSpec(
+                title=f"Review {context.label}", brief=brief, agent=chosen, repository=context.task.repository
+            )
+            started = start_tasks(tx, caller, tx.project(context.project.id), [spec])[0]
+            task = started.context.task
+            if not started.existing:
+                task.reviews, task.start, task.base = context.task.number, span.head, context.task.base
+                task.built_on, task.warnings = [*context.task.built_on, context.task.number], {}
+            return started.context.view(tx)
+
+        return await self._store.write(start)
+
+    async def _span(self, context: TaskContext, *, uncommitted: bool = True) -> _Span | None:
+        task = context.task
+        if task.head is None or task.origin is None or task.start is None:
+            return None
+        if task.phase == "merged":
+            return _Span(task.origin, task.head, task.head)
+        head = await resolve(context.root, f"refs/heads/{task.branch}") or task.head
+        origin, latest = task.origin, head
+        if uncommitted and task.worktree and task.set_up and task.phase != "finished":
+            with suppress(KnownError):  # the branch still has something to show
+                latest = await working_tree(context.folder)
+                if merging := await merge_in_progress(context.folder):
+                    return _Span(merging, head, latest)
+        if head != task.head or task.phase != "finished":
+            origin = await fork_point(context.root, (await self._worktrees.base_tip(context))[1], head, task.start)
+        return _Span(origin, head, latest)
+
+    async def _as_reviewed(self, context: TaskContext, span: _Span) -> str:
+        """The reviewed commit, moved onto whatever of the base the task has taken in since."""
+        reviewed = context.task.reviewed
+        if reviewed is None or not await resolve(context.root, f"{reviewed}^{{commit}}"):
+            return span.origin
+        earlier = await fork_point(context.root, span.origin, reviewed, context.task.start or span.origin)
+        if earlier == span.origin:
+            return reviewed
+        return (await apply_change(context.root, span.origin, earlier, reviewed)).tree
+
+
+async def _blobs(context: TaskContext, span: _Span) -> dict[str, str]:
+    changes = await changes_between(context.root, span.origin, span.latest)
+    return {printable(change.path): change.blobs[1] for change in changes}
+
+
+def review_message(comments: Sequence[LineComment], text: str) -> str:
+    parts = [text.strip()]
+    for comment in sorted(comments, key=lambda each: (each.path, each.line)):
+        place = f"`{comment.path}:{comment.line}`" + (" (before your change)" if comment.side == "old" else "")
+        quote = "".join(f"> {line}\n" for line in comment.quote.splitlines())
+        parts.append(f"{place}\n{quote}\n{comment.text.strip()}")
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""Moves a task's work onto its base, and takes it off again."""

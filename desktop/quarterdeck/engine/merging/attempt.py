@@ -1,0 +1,113 @@
+"""One attempt to merge a task: prepare the result, check it, and move the base to it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.tasks import Landing
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.merging.refusals import WorkerCanFix
+from quarterdeck.engine.tasks.commands import TaskCommands
+from quarterdeck.engine.tasks.context import (
+    TaskContext,
+    change_task,
+    contexts_numbered,
+    landed_heads,
+)
+from quarterdeck.engine.tasks.worktrees import TaskWorktrees
+from quarterdeck.repos.landing import land, require_clear_way
+from quarterdeck.repos.merges import commits_included_files, prepare_merge
+from quarterdeck.repos.refs import is_ancestor, resolve, tree_of
+from quarterdeck.repos.worktrees import create_worktree, remove_worktree
+from quarterdeck.store.transaction import Tx
+
+_TRIES = 5  # the person may commit to the base while the check runs
+
+
+def landing_lock(context: TaskContext) -> Path:
+    """Projects may share a repository, so the queue's turn-taking is not enough."""
+    return context.root / "landing"
+
+
+class Merger:
+    """Does a merge's work in git. The caller holds `landing_lock` and records the result."""
+
+    def __init__(self, core: Core, worktrees: TaskWorktrees, commands: TaskCommands) -> None:
+        self._store = core.store
+        self._worktrees = worktrees
+        self._commands = commands
+
+    async def merge(self, context: TaskContext) -> Landing:
+        root = context.root
+        head = context.task.head
+        rules = context.project.rules
+        assert head is not None
+        await remove_worktree(root, _trial_folder(context))  # left by a crash
+        if earlier := context.task.landing:  # the engine died about here
+            tip = (await self._worktrees.base_tip(context))[1]
+            if await resolve(root, f"{earlier.after}^{{commit}}") and await is_ancestor(root, earlier.after, tip):
+                return earlier
+        landed = await self._store.read(lambda tx: _predecessors_landed(tx, context))
+        for _ in range(_TRIES):
+            base, tip = await self._worktrees.base_tip(context)
+            method = "squash" if await commits_included_files(root, context.folder, tip, head) else rules.merge_method
+            try:
+                result = await prepare_merge(root, tip, head, method, context.label, landed)
+            except KnownError as error:
+                raise WorkerCanFix(error, tip) if error.code == "MERGE_CONFLICT" else error from None
+            await self._check_result(context, base, tip, result)
+            landing = Landing(before=tip, after=result, head=head)
+            await change_task(self._store, context.conversation, _intend(landing, base))
+            if result == tip or await land(root, base, tip, result):
+                return landing
+            await change_task(self._store, context.conversation, _drop_intent)
+        raise KnownError("tasks.BASE_KEEPS_MOVING", base=context.task.base)
+
+    async def _check_result(self, context: TaskContext, base: str, tip: str, result: str) -> None:
+        command, own = context.repository.check, context.task.check
+        if not command or result == tip:
+            return
+        passed_alone = own is not None and own.passed and own.command == command
+        if own and passed_alone and await tree_of(context.root, own.commit) == await tree_of(context.root, result):
+            return
+        await require_clear_way(context.root, base, tip, result)  # rather than find out after a long check
+        folder = _trial_folder(context)
+        try:
+            await create_worktree(context.root, folder, result)
+            await self._commands.set_up(context, folder, "merge")
+            outcome = await self._commands.launch(
+                context, command, folder, "merge", context.project.rules.check_minutes * 60
+            )
+        finally:
+            await remove_worktree(context.root, folder)
+        if not outcome.passed:
+            error = KnownError("tasks.MERGED_CHECK_FAILED", task=context.id, base=base, command=command)
+            raise WorkerCanFix(error, tip, await self._commands.excerpt(context, "merge"))
+
+
+def _trial_folder(context: TaskContext) -> Path:
+    return context.folder.with_name(f"{context.folder.name}-merged")
+
+
+def _intend(landing: Landing, base: str) -> Callable[[Tx, TaskContext], None]:
+    def intend(_: Tx, context: TaskContext) -> None:
+        if context.task.phase != "merging":
+            raise KnownError("tasks.MERGE_WITHDRAWN", task=context.id)
+        context.task.landing, context.task.base = landing, base
+
+    return intend
+
+
+def _drop_intent(_: Tx, context: TaskContext) -> None:
+    context.task.landing = None
+
+
+def unmerged_predecessors(tx: Tx, context: TaskContext) -> list[TaskContext]:
+    earlier = contexts_numbered(tx, context.project.id, context.task.built_on)
+    return [each for each in earlier if each.task.landed is None and each.task.has_changes]
+
+
+def _predecessors_landed(tx: Tx, context: TaskContext) -> list[str]:
+    for earlier in unmerged_predecessors(tx, context):
+        raise KnownError("tasks.MERGE_PREDECESSOR_FIRST", task=context.id, earlier=earlier.id)
+    return landed_heads(tx, context)

@@ -1,0 +1,54 @@
+"""A task that somebody merged on the forge, through its pull request."""
+
+from contextlib import suppress
+
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.task_states import ACTIVE
+from quarterdeck.domain.tasks import Landing
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.evidence.checks import Checks
+from quarterdeck.engine.merging.attempt import landing_lock
+from quarterdeck.engine.merging.queue import MergeQueue
+from quarterdeck.engine.tasks.context import TaskContext, change_task, load_context
+from quarterdeck.repos.landing import land
+from quarterdeck.repos.locks import exclusively
+from quarterdeck.repos.refs import branch_tip, is_ancestor, resolve
+from quarterdeck.repos.remotes import fetch_branch
+from quarterdeck.store.transaction import Tx
+
+
+class ForgeMerges:
+    """Brings such a merge into the person's checkout and onto the task's card."""
+
+    def __init__(self, core: Core, merges: MergeQueue, checks: Checks) -> None:
+        self._store = core.store
+        self._merges = merges
+        self._checks = checks
+
+    async def record(self, conversation: str, head: str, merge_commit: str) -> None:
+        """`head` is the last commit that the forge had. Later work on the task stays to be merged."""
+        context = await load_context(self._store, conversation)
+        with suppress(KnownError):  # offline, or with edits in the way: the person pulls when they choose
+            theirs, ours = (
+                await fetch_branch(context.root, context.task.base),
+                await branch_tip(context.root, context.task.base),
+            )
+            if ours != theirs and await is_ancestor(context.root, ours, theirs):
+                async with exclusively(landing_lock(context)):
+                    await land(context.root, context.task.base, ours, theirs)
+        tip = await resolve(context.root, f"refs/heads/{context.task.branch}") or context.task.head or head
+        is_ahead = await resolve(context.root, f"{head}^{{commit}}") and not await is_ancestor(context.root, tip, head)
+        landing = Landing(before=None, after=merge_commit, head=head if is_ahead else tip)
+
+        def record_merge(tx: Tx, context: TaskContext) -> None:
+            task = context.task
+            if task.phase in ("merged", "merging") or (task.landed and task.landed.after == merge_commit):
+                return
+            if is_ahead or task.phase in ACTIVE:
+                task.landed, task.start = landing, landing.head
+                if task.phase == "finished":
+                    self._checks.ask_for(tx, context)
+            else:
+                self._merges.record_landing(tx, context, landing)
+
+        await change_task(self._store, conversation, record_merge)

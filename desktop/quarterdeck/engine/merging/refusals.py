@@ -1,0 +1,63 @@
+"""What follows a merge that did not land: the task goes back to its worker, or to the person."""
+
+from dataclasses import dataclass
+
+from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.fences import defused, fenced, from_engine
+from quarterdeck.engine.tasks import transitions
+from quarterdeck.engine.tasks.context import (
+    TaskContext,
+)
+from quarterdeck.engine.tasks.reports import report
+from quarterdeck.engine.tasks.send_back import send_back
+from quarterdeck.store.transaction import Tx
+
+
+@dataclass
+class WorkerCanFix(Exception):
+    """A refused merge that the worker can put right, by taking in `tip`."""
+
+    error: KnownError
+    tip: str
+    excerpt: str = ""
+
+
+def record_refusal(tx: Tx, context: TaskContext, refusal: WorkerCanFix | KnownError, details: str) -> KnownError:
+    task = context.task
+    transitions.merge_failed(task)
+    error = refusal.error if isinstance(refusal, WorkerCanFix) else refusal
+    if isinstance(refusal, WorkerCanFix):
+        details = refusal.excerpt
+        if sent := _return_to_worker(tx, context, refusal):
+            task.take_in = refusal.tip
+            context.note(tx, Phrase.from_error(sent), details)
+            return sent
+    if task.merge_by_rule or isinstance(refusal, WorkerCanFix):
+        context.needs_person(tx, Phrase.from_error(error), details)
+    else:
+        context.note(tx, Phrase.from_error(error), details)
+    if task.unreported:
+        report(tx, context, Phrase.from_error(error), details)
+    return error
+
+
+def _return_to_worker(tx: Tx, context: TaskContext, refusal: WorkerCanFix) -> KnownError | None:
+    base, taken_in = context.task.base, f"`{context.task.base}` has been merged into your worktree"
+    if refusal.error.code == "MERGE_CONFLICT":
+        files = str(refusal.error.params["files"])
+        message = from_engine(
+            f"Your work conflicts with what has landed since. {taken_in}, with conflicts in: {defused(files)}. "
+            "Edit those files so that both sides' intent is kept and no marker is left. Quarterdeck commits the merge."
+        )
+        why = Phrase.of("tasks.returned_conflict", base=base, files=files)
+        sent = send_back(tx, context, why, message, regardless=not context.task.merge_by_rule)
+        return KnownError("tasks.MERGE_CONFLICT", task=context.id, base=base, files=files) if sent else None
+    message = from_engine(
+        f"The project's check fails when your work is merged, so it has not landed. {taken_in}, so that you can "
+        "see the failure. Fix it without undoing the others' work.",
+        fenced("check log", refusal.excerpt, 6500),
+    )
+    return (
+        refusal.error if send_back(tx, context, Phrase.of("tasks.returned_merged_check", base=base), message) else None
+    )

@@ -1,0 +1,62 @@
+"""The project's `setup`, `check` and `run` commands, as a task runs them."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.tasks.context import TaskContext
+from quarterdeck.engine.tasks.ports import command_environment
+from quarterdeck.repos.by_products import expect_by_products, note_by_products
+from quarterdeck.repos.commands import Outcome, read_log, run_command, useful_part
+from quarterdeck.store.entries import files_folder
+from quarterdeck.system.processes import ProcessId
+
+
+class TaskCommands:
+    """Runs a command in a given folder with the task's ports, and keeps its log."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def set_up(self, context: TaskContext, folder: Path, log: str) -> None:
+        if command := context.repository.setup:
+            outcome = await self.run(context, command, folder, log)
+            if outcome.status is None:
+                raise KnownError(
+                    "tasks.SETUP_TIMED_OUT", command=command, minutes=f"{context.project.rules.check_minutes:g}"
+                )
+            if not outcome.passed:
+                raise KnownError("tasks.SETUP_FAILED", command=command, status=outcome.status)
+
+    async def run(self, context: TaskContext, command: str, folder: Path, log: str) -> Outcome:
+        """With the project's time limit, and a note of what the command leaves behind."""
+        await expect_by_products(folder)
+        try:
+            return await self.launch(context, command, folder, log, context.project.rules.check_minutes * 60)
+        finally:
+            with suppress(KnownError, OSError):
+                await note_by_products(folder)
+
+    async def launch(
+        self, context: TaskContext, command: str, folder: Path, log: str, seconds: float | None
+    ) -> Outcome:
+        started: list[ProcessId] = []
+
+        async def adopt(process: ProcessId) -> None:
+            started.append(process)
+            await self._core.children.adopt(process)
+
+        try:
+            env = command_environment(context, serving=seconds is None)
+            return await run_command(command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt)
+        finally:
+            for process in started:
+                await self._core.children.forget(process)
+
+    def log(self, context: TaskContext, name: str) -> Path:
+        return files_folder(self._core.home, context.conversation) / f"{name}.log"
+
+    async def excerpt(self, context: TaskContext, log: str) -> str:
+        return await asyncio.to_thread(useful_part, await read_log(self.log(context, log)))
