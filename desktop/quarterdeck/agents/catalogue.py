@@ -38,6 +38,8 @@ class Quirks(_Strict):
 
 
 class CatalogueEntry(_Strict):
+    """One known agent: how to find, install and start it."""
+
     name: str
     label: str
     order: int

@@ -139,7 +139,8 @@ class AgentConnection:
         """Opens a session and returns what was said in it, the person's side included."""
         self._require(self.handshake.capabilities.load, "session/load")
         updates: list[Update] = []
-        deliver, self._link.deliver = self._link.deliver, updates.append
+        deliver = self._link.deliver
+        self._link.deliver = updates.append
         try:
             if self.handshake.protocol == 1:
                 await self._open("session/load", spec, {"sessionId": session_id}, importing=True)
@@ -147,20 +148,24 @@ class AgentConnection:
                 params = {"sessionId": session_id, "replayFrom": {"type": "start"}}
                 await self._open("session/resume", spec, params, importing=True)
         finally:
-            self._link.deliver, self._translator.phase = deliver, "replay"
+            self._link.deliver = deliver
+            self._translator.phase = "replay"
         return whole_messages(updates)
 
     async def _open(self, method: str, spec: SessionSpec, params: Json, *, importing: bool = False) -> OpenSession:
-        link, translator = self._link, self._translator
+        link = self._link
+        translator = self._translator
         for server in spec.mcp_servers:
             link.secrets.add_named(server.headers | server.env)
         params = params | await asyncio.to_thread(
             session_params, spec, self.handshake, translator.quirks, agent=self._agent, path=link.env["PATH"]
         )
         reopening = method in ("session/load", "session/resume")
-        link.session, self._access = params["sessionId"] if reopening else None, None
+        link.session = params["sessionId"] if reopening else None
+        self._access = None
         # Until the first prompt, whatever looks like conversation is history or a greeting.
-        translator.phase, translator.options = "import" if importing else "replay", Options()
+        translator.phase = "import" if importing else "replay"
+        translator.options = Options()
         answer = await self._request(method, params)
         with self._explaining():
             link.session = session_id = params["sessionId"] if reopening else str(answer["sessionId"])
@@ -182,7 +187,8 @@ class AgentConnection:
 
     async def _apply(self, spec: SessionSpec) -> bool:
         """Sets the options, then the mode, since a change of model can change the modes on offer."""
-        options, quirks = self._translator.options, self._translator.quirks
+        options = self._translator.options
+        quirks = self._translator.quirks
         wanted_modes: list[str | bool] = [*quirks.modes.get(spec.access, [])]
         for name, value in sorted(spec.options.items(), key=lambda item: item[0] != "model"):
             option = options.find(name)
@@ -222,14 +228,16 @@ class AgentConnection:
 
     async def prompt(self, text: str, files: Sequence[PromptFile] = ()) -> TurnEnd:
         """Returns when the turn is over and all its updates are delivered. `close` ends it as cancelled."""
-        link, translator = self._link, self._translator
+        link = self._link
+        translator = self._translator
         assert self._access and not translator.turn, "a prompt needs an open session that is not in a turn"
         turn = translator.turn = Turn()
         try:
             blocks = await asyncio.to_thread(prompt_blocks, text, files, self.handshake.capabilities, agent=self._agent)
             if turn.cancelled:
                 return TurnEnd("cancelled")
-            translator.phase, translator.limit_ends = "live", 0
+            translator.phase = "live"
+            translator.limit_ends = 0
             with self._explaining():
                 return await self._run(turn, {"sessionId": link.session, "prompt": blocks})
         except KnownError:
@@ -279,7 +287,8 @@ class AgentConnection:
             page = await self._request("session/list", params)
             with self._explaining():
                 for item in page["sessions"]:
-                    title, updated = self._translator.title(item.get("title") or ""), item.get("updatedAt") or ""
+                    title = self._translator.title(item.get("title") or "")
+                    updated = item.get("updatedAt") or ""
                     session = ListedSession(id=item["sessionId"], cwd=item["cwd"], title=title, updated=updated)
                     sessions[session.id] = session
             if not page.get("nextCursor"):
@@ -306,7 +315,8 @@ class AgentConnection:
             await self.new_session(SessionSpec(cwd, "ask"))
         except KnownError as error:
             return error.code == "AGENT_SIGNED_OUT"
-        quirks, account = self._translator.quirks, self._link.account
+        quirks = self._translator.quirks
+        account = self._link.account
         if quirks.account_notice:
             await asyncio.wait([account], timeout=_ACCOUNT_SECONDS)
         return account.done() and matches(quirks.no_account, account.result())
@@ -329,7 +339,8 @@ class AgentConnection:
         try:
             yield
         except Refusal as refusal:
-            cause, until = self._link.secrets.mask_text(refusal.cause), self._translator.limit_ends
+            cause = self._link.secrets.mask_text(refusal.cause)
+            until = self._translator.limit_ends
             raise refusal.explain(self._translator.quirks, agent=self._agent, cause=cause, until=until) from None
         except MALFORMED as error:
             raise KnownError("agents.ANSWER_UNREADABLE", agent=self._agent, cause=repr(error)[:300]) from error

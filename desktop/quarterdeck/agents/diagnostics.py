@@ -62,7 +62,8 @@ class DiagnosticLog:
 
     async def _drain(self) -> None:
         while self._backlog:
-            data, self._backlog = self._backlog, bytearray()
+            data = self._backlog
+            self._backlog = bytearray()
             await asyncio.to_thread(self._append, data)
         self._writer = None
 

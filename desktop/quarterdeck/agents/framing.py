@@ -87,8 +87,10 @@ class Framer:
 
     def finish(self) -> list[Frame]:
         """Ends the line in hand."""
-        line, overflowed = self._line.decode(errors="replace"), self._overflowed
-        self._line, self._overflowed = bytearray(), False
+        line = self._line.decode(errors="replace")
+        overflowed = self._overflowed
+        self._line = bytearray()
+        self._overflowed = False
         if overflowed:
             return [Refused("size", line) if line.startswith("{") else Stray(line)]
         return [_frame(line)] if line else []
@@ -98,4 +100,5 @@ class Framer:
             return
         self._line += piece
         if len(self._line) > self._limit:
-            self._line, self._overflowed = self._line[: min(_HEAD_BYTES, self._limit)], True
+            self._line = self._line[: min(_HEAD_BYTES, self._limit)]
+            self._overflowed = True

@@ -38,11 +38,14 @@ def _capabilities(protocol: int, answer: Json) -> Capabilities:
     if protocol == 1:
         agent = answer.get("agentCapabilities")
         session, prompt, mcp = (dig(agent, f"{part}Capabilities") for part in ("session", "prompt", "mcp"))
-        load, resume, listing = dig(agent, "loadSession"), dig(session, "resume"), dig(session, "list")
+        load = dig(agent, "loadSession")
+        resume = dig(session, "resume")
+        listing = dig(session, "list")
     else:
         agent = answer.get("capabilities")
         session = dig(agent, "session")
-        prompt, mcp = dig(session, "prompt"), dig(session, "mcp")
+        prompt = dig(session, "prompt")
+        mcp = dig(session, "mcp")
         load = resume = listing = session  # the baseline of v2, where a resume can replay
     return Capabilities(
         system_prompt=_present(dig(session, "systemPrompt")),

@@ -24,6 +24,8 @@ _OUTPUT_CHARACTERS = 2000
 
 @dataclass(frozen=True)
 class Located:
+    """An agent's command, and whether its program was found."""
+
     command: list[str]
     found: bool
     fingerprint: str = ""  # changes with the command and with the program's file, so with its version

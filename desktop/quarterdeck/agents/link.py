@@ -41,6 +41,8 @@ _logger = logging.getLogger(__name__)
 
 
 class Link:
+    """Owns one agent process and carries requests to it and from it."""
+
     env: dict[str, str]
     command: list[str]  # with the program's absolute path
     _rpc: "Connection"

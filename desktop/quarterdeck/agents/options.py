@@ -20,6 +20,8 @@ def _config_option(option: Json) -> SessionOption:
 
 
 class Options:
+    """The settings that a session offers, such as its mode and model, with their current values."""
+
     def __init__(self) -> None:
         self.all: list[SessionOption] = []
         self._legacy = False
@@ -33,10 +35,12 @@ class Options:
         legacy = []
         for category, name, key in (("mode", "Mode", "id"), ("model", "Model", "modelId")):
             if state := answer.get(f"{category}s"):
-                choices, value = _choices(state[f"available{name}s"], key), state[f"current{name}Id"]
+                choices = _choices(state[f"available{name}s"], key)
+                value = state[f"current{name}Id"]
                 legacy.append(SessionOption(id=category, name=name, category=category, value=value, choices=choices))
         if legacy:
-            self.all, self._legacy = legacy, True
+            self.all = legacy
+            self._legacy = True
 
     def find(self, id_or_category: str) -> SessionOption | None:
         by_id = (option for option in self.all if option.id == id_or_category)

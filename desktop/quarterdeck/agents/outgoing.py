@@ -29,7 +29,8 @@ def _mcp_server(server: McpServer, handshake: Handshake, path: str) -> Json:
         env = {"QUARTERDECK_RELAY_URL": server.url, "QUARTERDECK_RELAY_HEADERS": json.dumps(server.headers)}
     else:
         assert server.command, "an MCP server has a url or a command"
-        command, env = server.command, server.env
+        command = server.command
+        env = server.env
     program = str(find_program(command[0], path) or command[0])  # ACP asks for an absolute path
     stdio = {"name": server.name, "command": program, "args": command[1:], "env": _pairs(env)}
     return stdio if handshake.protocol == 1 else {"type": "stdio", **stdio}
@@ -41,7 +42,8 @@ def _move_secrets(servers: list[Json], meta: Json, path: str) -> None:
     for number, pair in enumerate(pairs):
         variables = reduce(lambda table, key: table.setdefault(key, {}), path.split("."), meta)
         name = f"QUARTERDECK_MCP_{number}"
-        variables[name], pair["value"] = pair["value"], f"${{{name}}}"
+        variables[name] = pair["value"]
+        pair["value"] = f"${{{name}}}"
 
 
 def session_params(spec: SessionSpec, handshake: Handshake, quirks: Quirks, *, agent: str, path: str) -> Json:
@@ -63,7 +65,8 @@ def session_params(spec: SessionSpec, handshake: Handshake, quirks: Quirks, *, a
 
 
 def _file_block(file: PromptFile, takes: Capabilities, agent: str) -> Json:
-    family, uri = file.media_type.partition("/")[0], f"attachment:///{quote(file.name)}"
+    family = file.media_type.partition("/")[0]
+    uri = f"attachment:///{quote(file.name)}"
     refusal = KnownError("agents.ATTACHMENT_UNSUPPORTED", agent=agent, name=file.name, kind=file.media_type)
     if family in ("image", "audio") and file.media_type != "image/svg+xml":
         if not (takes.images if family == "image" else takes.audio):

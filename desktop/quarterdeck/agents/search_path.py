@@ -27,7 +27,8 @@ async def _shell_path(shell: str, flags: list[str], seconds: float) -> list[str]
     except OSError:
         return []
     assert process.stdout
-    output, answer = b"", None
+    output = b""
+    answer = None
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
@@ -47,7 +48,8 @@ async def _shell_path(shell: str, flags: list[str], seconds: float) -> list[str]
 async def search_path(*, refresh: bool = False, seconds: float = PROFILE_SECONDS) -> str:
     """Our PATH merged with the login shell's. What only we have comes first, as an activated environment does."""
     environment = child_environment()
-    shell, own = environment.get("SHELL", ""), environment.get("PATH", os.defpath)
+    shell = environment.get("SHELL", "")
+    own = environment.get("PATH", os.defpath)
     if not shell or sys.platform == "win32":
         return own
     key = (shell, own, environment.get("HOME", ""))

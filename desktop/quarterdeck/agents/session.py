@@ -17,6 +17,8 @@ Access = Literal["read_only", "ask", "edit", "auto", "trust"]
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start an agent's process."""
+
     name: str
     command: list[str]
     env: dict[str, str] = field(default_factory=dict)  # on top of the person's environment
@@ -46,6 +48,8 @@ class SessionSpec:
 
 @dataclass(frozen=True)
 class OpenSession:
+    """A session that is ready for a prompt."""
+
     id: str
     options: list[SessionOption]
     limits_applied: bool  # whether the adapter itself enforces `access`
@@ -53,6 +57,8 @@ class OpenSession:
 
 @dataclass(frozen=True)
 class PromptFile:
+    """A file that goes to the agent with a message."""
+
     name: str
     media_type: str
     data: bytes

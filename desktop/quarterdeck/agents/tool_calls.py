@@ -107,6 +107,8 @@ def _recall(memory: dict[str, Any], key: str, fresh: Any) -> None:
 
 
 class ToolCalls:
+    """Puts the pieces of each tool call in a session together."""
+
     def __init__(self) -> None:
         self._calls: dict[str, _Call] = {}
         self._terminals: dict[str, _Terminal] = {}
@@ -140,7 +142,8 @@ class ToolCalls:
         return change
 
     def add_content(self, update: Json) -> ToolUpdate:
-        call_id, piece = str(update["toolCallId"]), {"content": [update["content"]]}
+        call_id = str(update["toolCallId"])
+        piece = {"content": [update["content"]]}
         said = self.said_of(call_id)
         if update["content"].get("type") == "diff":
             said["content"] = [*said.get("content", []), update["content"]]
@@ -150,7 +153,8 @@ class ToolCalls:
 
     def terminal(self, update: Json) -> ToolUpdate | None:
         """v2 sends either a terminal's whole output or its next bytes."""
-        whole, more = dig(update, "output.data"), update.get("data")
+        whole = dig(update, "output.data")
+        more = update.get("data")
         if whole is None and more is None:
             return None
         terminal = self._terminal(update["terminalId"])
@@ -180,5 +184,7 @@ class ToolCalls:
         for item in update.get("content") or []:
             if item.get("type") == "terminal":
                 terminal = self._terminal(item["terminalId"])
-                output, terminal.unclaimed, terminal.call = output + terminal.unclaimed, "", call_id
+                output = output + terminal.unclaimed
+                terminal.unclaimed = ""
+                terminal.call = call_id
         return output

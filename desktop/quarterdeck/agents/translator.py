@@ -86,7 +86,8 @@ class Translator:
 
     def take(self) -> list[Update]:
         self._end_text()
-        ready, self._ready = self._ready, []
+        ready = self._ready
+        self._ready = []
         return ready
 
     def add(self, update: Update) -> None:
@@ -137,12 +138,14 @@ class Translator:
         if self._text:
             self._text.text = "".join(self._pieces)
             self._ready.append(self._text)
-            self._text, self._pieces = None, []
+            self._text = None
+            self._pieces = []
 
     def _translate(self, kind: str, update: Json) -> Update | None:
         match kind:
             case "agent_message" | "agent_thought" | "user_message":
-                role, text = _MESSAGES[kind], "".join(map(block_text, update.get("content") or []))
+                role = _MESSAGES[kind]
+                text = "".join(map(block_text, update.get("content") or []))
                 if self._keeps(role, text) and "content" in update:
                     return Text(role, text, string(update.get("messageId")), replace=True)
             case "tool_call" | "tool_call_update":
@@ -167,7 +170,8 @@ class Translator:
                 if title := self.title(update.get("title") or ""):
                     return TitleUpdate(title)
             case "usage_update":
-                cost, currency = dig(update, "cost.amount"), string(dig(update, "cost.currency"))
+                cost = dig(update, "cost.amount")
+                currency = string(dig(update, "cost.currency"))
                 cost = None if cost is None else float(cost)
                 return UsageUpdate(int(update["used"]), int(update["size"]), cost, currency)
             case "state_update":
@@ -190,13 +194,15 @@ class Translator:
         in_turn = self.turn is not None and not self.turn.idle.done()
         working = state.get("state") in ("running", "requires_action")
         busy = bool(state.get("background")) or (working and not in_turn)
-        changed, self._busy = busy != self._busy, busy
+        changed = busy != self._busy
+        self._busy = busy
         return BackgroundUpdate(busy) if changed else None
 
     def _cursor(self, cursor: Json) -> Update | None:
         if not self.turn or dig(cursor, "capabilities.fork") is None:
             return None
-        side, before_what = dig(cursor, "anchor.position"), dig(cursor, "anchor.type")
+        side = dig(cursor, "anchor.position")
+        before_what = dig(cursor, "anchor.type")
         # v1 gives the person's message no id, so there the place is "after" the previous turn's last entry.
         if (side == "before" and before_what == "user_message") or (side == "after" and not self.turn.answered):
             return ForkPoint(str(cursor["cursorId"]))

@@ -20,6 +20,8 @@ _LAST_WORDS_SECONDS = 1.0
 
 
 class AgentProcess(asyncio.SubprocessProtocol):
+    """Reads messages from an agent's standard output and writes ours to its input."""
+
     identity: ProcessId
     _transport: asyncio.SubprocessTransport
 

@@ -9,6 +9,8 @@ from quarterdeck.domain.updates import TurnEnd
 
 
 class Turn:
+    """One prompt, from when it is sent until the agent is idle again."""
+
     def __init__(self) -> None:
         # In v2 the idle state that ends the turn; None if the process ended first.
         self.idle: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
@@ -33,7 +35,8 @@ class Turn:
         """`end` is v1's answer to the prompt, or v2's idle state."""
         reason = str(end.get("stopReason") or "end_turn")
         if reason == "error":
-            code, message = dig(end, "error.code"), dig(end, "error.message")
+            code = dig(end, "error.code")
+            message = dig(end, "error.message")
             raise Refusal(code or INTERNAL_ERROR, str(message or self.failure or reason), dig(end, "error.data"))
         if self.failure is not None and not self.cancelled:
             raise Refusal(INTERNAL_ERROR, self.failure or "error")

@@ -38,7 +38,8 @@ def back_up(home: Path, target: Path | None = None) -> Path:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            database, draft = Path(scratch, DATABASE_NAME), Path(scratch, "draft.zip")
+            database = Path(scratch, DATABASE_NAME)
+            draft = Path(scratch, "draft.zip")
             copy_database(home / DATABASE_NAME, database)  # first, so that every file it refers to is already there
             _check_database(database, home / DATABASE_NAME)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

@@ -81,7 +81,8 @@ async def note_by_products(folder: Path) -> None:
     after = await loose_files(folder)
 
     def note() -> None:
-        before: Stamps = json.loads(text) if (text := (git_dir / _BEFORE).read_bytes()) else after  # a power cut
+        saved = (git_dir / _BEFORE).read_bytes()
+        before: Stamps = json.loads(saved) if saved else after  # a power cut may have left it empty
         if after != before:
             made = recorded(git_dir)
             ours = [stamp for path, stamp in after.items() if path not in before or before[path] in made]

@@ -31,6 +31,8 @@ _TROUBLE = re.compile(r"\b(errors?|fail(ed|ure|ing)?|panic(ked)?|exception|trace
 
 @dataclass(frozen=True)
 class Outcome:
+    """How one run of a project's command ended."""
+
     status: int | None  # None: ended at its time limit
     seconds: float
 
@@ -50,7 +52,8 @@ def _private_values(folder: Path, git_dir: Path) -> list[bytes]:
     for path in list(included_files(git_dir))[:50]:
         with suppress(OSError, KnownError):
             if (folder / path).stat().st_size <= 64 * KB:
-                values.update(_ASSIGNED.findall(data := (folder / path).read_bytes()))
+                data = (folder / path).read_bytes()
+                values.update(_ASSIGNED.findall(data))
                 values.update(_ASSIGNED.findall(decode_text(data, path).encode()))  # as a program would print them
     return sorted(values, key=len, reverse=True)[:500]
 
@@ -64,7 +67,8 @@ def _copy_output(descriptor: int, log: BinaryIO, private: list[bytes]) -> None:
     with open(descriptor, "rb", buffering=0) as pipe, log:
         held = b""
         while (chunk := pipe.read(64 * KB)) or held:
-            text, held = held + chunk, b""
+            text = held + chunk
+            held = b""
             if chunk and private and len(text) < MB:  # a value may be split between two reads, but not two lines
                 end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
                 text, held = text[:end], text[end:]
@@ -150,7 +154,8 @@ def useful_part(log: str, characters: int = 6000) -> str:
     """The end, where the summary is, after the earlier lines that speak of trouble and those around them."""
     if len(log) <= characters:
         return log.strip()
-    earlier, end = log[: -characters // 2].split("\n"), log[-characters // 2 :]
+    earlier = log[: -characters // 2].split("\n")
+    end = log[-characters // 2 :]
     hits = [number for number, line in enumerate(earlier) if _TROUBLE.search(line[:400])]
     wanted = sorted({near for hit in hits for near in range(max(0, hit - 1), min(len(earlier), hit + 4))})
     return ("\n".join(earlier[number][:400] for number in wanted)[: characters // 2] + "\n[…]\n" + end).strip()

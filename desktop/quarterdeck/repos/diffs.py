@@ -24,7 +24,9 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _COMPARE = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _SKIP_HUGE = (f"core.bigFileThreshold={HUGE_FILE_BYTES}", "diff.suppressBlankEmpty=false")
-_SUBMODULE, _LINK, _ABSENT = "160000", "120000", "000000"
+_SUBMODULE = "160000"
+_LINK = "120000"
+_ABSENT = "000000"
 _CHANGES: dict[str, Literal["added", "deleted", "renamed", "copied", "type"]] = {
     "A": "added",
     "D": "deleted",

@@ -28,6 +28,8 @@ _LOG_TIME = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Pull:
+    """A pull request as the forge reports it."""
+
     number: int
     url: str
     title: str
@@ -41,6 +43,8 @@ class Pull:
 
 
 class Forge:
+    """The calls that we make about one repository on GitHub."""
+
     def __init__(self, remote: Remote) -> None:
         self.remote = remote
         self._calls = Calls(remote.host, remote.slug)
@@ -141,7 +145,7 @@ def _pull(item: Any) -> Pull:
         title=item["title"],
         body=item.get("body") or "",
         author=_author(item),
-        state="merged" if merged else "closed" if item["state"] == "closed" else "draft" if item["draft"] else "open",
+        state=_pull_state(item, merged=bool(merged)),
         head=item["head"]["sha"],
         created_at=_time(item["created_at"]),
         merge_commit=item.get("merge_commit_sha") if merged else None,  # before that it is a trial merge
@@ -169,7 +173,7 @@ def _run(item: Any) -> CiRun:
     return CiRun(
         id=f"run/{item['id']}",
         name=item["name"],
-        state="pending" if item["status"] != "completed" else "passed" if item["conclusion"] in _HARMLESS else "failed",
+        state=_check_run_state(item),
         url=item.get("html_url") or "",
         summary="\n".join(filter(None, (output.get("title"), output.get("summary"))))[:_LOG_CHARACTERS],
         at=_time(item.get("completed_at")),
@@ -181,8 +185,28 @@ def _status(item: Any) -> CiRun:
     return CiRun(
         id=f"status/{item['id']}",
         name=item["context"],
-        state="passed" if item["state"] == "success" else "pending" if item["state"] == "pending" else "failed",
+        state=_status_state(item),
         url=item.get("target_url") or "",
         summary=item.get("description") or "",
         at=_time(item.get("updated_at")),
     )
+
+
+def _pull_state(item: Any, *, merged: bool) -> Literal["open", "draft", "merged", "closed"]:
+    if merged:
+        return "merged"
+    if item["state"] == "closed":
+        return "closed"
+    return "draft" if item["draft"] else "open"
+
+
+def _check_run_state(item: Any) -> Literal["pending", "passed", "failed"]:
+    if item["status"] != "completed":
+        return "pending"
+    return "passed" if item["conclusion"] in _HARMLESS else "failed"
+
+
+def _status_state(item: Any) -> Literal["pending", "passed", "failed"]:
+    if item["state"] == "pending":
+        return "pending"
+    return "passed" if item["state"] == "success" else "failed"

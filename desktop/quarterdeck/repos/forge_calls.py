@@ -35,6 +35,8 @@ class RateLimited(KnownError):
 
 @dataclass(frozen=True)
 class Reply:
+    """One HTTP answer, as `gh api` printed it."""
+
     status: int
     headers: dict[str, str]
     body: str

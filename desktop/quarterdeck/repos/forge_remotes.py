@@ -20,6 +20,8 @@ _ADDRESSES = (
 
 @dataclass(frozen=True)
 class Remote:
+    """A repository's address on a forge."""
+
     host: str
     owner: str
     name: str

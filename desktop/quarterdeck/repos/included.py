@@ -28,9 +28,11 @@ def included_files(git_dir: Path) -> dict[str, str]:
 
 
 def _copy(repository: Path, folder: Path, git_dir: Path, paths: list[str]) -> None:
-    copied, top = {}, folder.resolve()
+    copied = {}
+    top = folder.resolve()
     for path in paths:
-        source, target = repository / path, folder / path
+        source = repository / path
+        target = folder / path
         if os.path.lexists(target) or not target.resolve().is_relative_to(top):
             continue
         if source.is_file() or source.is_symlink():

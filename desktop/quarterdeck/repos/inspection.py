@@ -22,6 +22,8 @@ _PHASES = {"Receiving objects": (0.0, 0.8), "Resolving deltas": (0.8, 0.1), "Upd
 
 @dataclass(frozen=True)
 class RepositoryFacts:
+    """What adding a project needs to know of a repository."""
+
     root: Path
     branch: str | None
     has_commits: bool

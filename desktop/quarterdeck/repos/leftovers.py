@@ -13,7 +13,8 @@ from quarterdeck.repos.worktrees import submodules
 
 
 def _unsaved_files(folder: Path, git_dir: Path, ignored: dict[str, str], inner: set[str]) -> set[str]:
-    made, copies = recorded(git_dir), included_files(git_dir)
+    made = recorded(git_dir)
+    copies = included_files(git_dir)
     found = {path for path, stamp in ignored.items() if stamp not in made and path not in copies}
     found |= {path for path, was in copies.items() if (folder / path).exists() and digest(folder / path) != was}
     for parent, folders, _ in os.walk(folder):  # a snapshot holds a nested repository's files, but not its history

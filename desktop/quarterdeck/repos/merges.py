@@ -19,6 +19,8 @@ Method = Literal["merge", "squash", "rebase"]
 
 @dataclass(frozen=True)
 class Trial:
+    """The result of a merge that was tried without touching any checkout."""
+
     tree: str  # with markers in it, if there are conflicts
     conflicts: list[str]
 

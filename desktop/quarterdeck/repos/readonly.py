@@ -1,4 +1,4 @@
-"""The coordinator's checkout: there to be read, so any change to it is saved and undone."""
+"""The coordinator's checkout: it is only for reading, so any change to it is saved and undone."""
 
 import asyncio
 from pathlib import Path

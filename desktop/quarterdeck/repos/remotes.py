@@ -21,7 +21,8 @@ async def push_branch(folder: Path, branch: str, base: str) -> str:
 
     The person's pre-push hook runs: it may be a guard, and Git LFS uploads through it.
     """
-    remote, commit = await _remote(folder, base), await branch_tip(folder, branch)
+    remote = await _remote(folder, base)
+    commit = await branch_tip(folder, branch)
     arguments = ("push", "--porcelain", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
     output = await git(folder, *arguments, hooks=True, ok=None, seconds=_NETWORK_SECONDS)
     if output.ok:

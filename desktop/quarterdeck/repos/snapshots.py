@@ -105,7 +105,8 @@ async def snapshot(folder: Path, ref: str, message: str, *, ignored_too: bool = 
         if index.ok and index.text not in known and not await _stages_included(folder, git_dir):
             parents.append(await commit_tree(folder, index.text, parents, "Staged changes"))
         if staged.left_out:  # a file that the person made while a check ran would be among them
-            env, listing = {"GIT_INDEX_FILE": str(staged.index)}, nul_separated(staged.left_out)
+            env = {"GIT_INDEX_FILE": str(staged.index)}
+            listing = nul_separated(staged.left_out)
             await git(folder, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, env=env)
             everything = (await git(folder, "write-tree", env=env)).text
             parents.append(await commit_tree(folder, everything, [], "With what commands left behind"))

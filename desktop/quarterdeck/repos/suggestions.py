@@ -55,12 +55,15 @@ def _node(root: Path) -> Guess:
 
 def _python(root: Path) -> Guess:
     if (root / "uv.lock").exists():
-        setup, python = "uv sync", "uv run python"
+        setup = "uv sync"
+        python = "uv run python"
     elif (root / "poetry.lock").exists():
-        setup, python = "poetry install", "poetry run python"
+        setup = "poetry install"
+        python = "poetry run python"
     else:
         what = "-r requirements.txt" if (root / "requirements.txt").exists() else "-e ."
-        setup, python = f"python3 -m venv .venv && .venv/bin/pip install {what} pytest", ".venv/bin/python"
+        setup = f"python3 -m venv .venv && .venv/bin/pip install {what} pytest"
+        python = ".venv/bin/python"
     if (root / "manage.py").exists():
         return setup, f"{python} manage.py test", f"{python} manage.py runserver $PORT"
     tested = any(root.glob("test*")) or "pytest" in _text(root / "pyproject.toml")

@@ -40,7 +40,8 @@ def _is_usable(folder: Path, git_dir: Path | None) -> bool:
     lock = git_dir / "locked"
     if not folder.is_dir() or (lock.exists() and lock.read_bytes().strip() == _UNFINISHED.encode()):
         return False
-    link, target = folder / ".git", b"gitdir: " + os.fsencode(git_dir) + b"\n"
+    link = folder / ".git"
+    target = b"gitdir: " + os.fsencode(git_dir) + b"\n"
     if not link.is_dir() and (not link.exists() or link.read_bytes() != target):  # deleted, or the repository moved
         link.write_bytes(target)
     return True
@@ -124,7 +125,8 @@ async def fill_submodules(source: Path, folder: Path) -> list[str]:
     missing = []
     for name, path in (await submodules(folder)).items():
         update = ("--literal-pathspecs", "submodule", "update", "--checkout")
-        own, done = source / path, False
+        own = source / path
+        done = False
         if await asyncio.to_thread((own / ".git").exists):
             local = ["protocol.file.allow=always", f"submodule.{name}.url={own}", f"submodule.{name}.active=true"]
             done = (await git(folder, *update, "--", path, config=local, ok=None)).ok
@@ -156,7 +158,8 @@ async def unused_branch(repository: Path, wanted: str) -> str:
     taken = [name.lower() for name in await branch_tips(repository)]
     if wanted.partition("/")[0].lower() in taken:
         wanted = wanted.replace("/", "-")
-    name, number = wanted, 1
+    name = wanted
+    number = 1
     while any(f"{other}/".startswith(f"{name.lower()}/") for other in taken):
         number += 1
         name = f"{wanted}-{number}"

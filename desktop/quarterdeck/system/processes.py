@@ -27,6 +27,8 @@ OWN_MARK = STARTER + secrets.token_hex(8).upper()  # on every tree that this pro
 
 @dataclass(frozen=True)
 class ProcessId:
+    """Names one process for good, although the system reuses its pid."""
+
     pid: int
     started: float  # only for comparing: not a date on every system
     mark: str = field(default="", compare=False)  # set by `spawn`
@@ -121,7 +123,8 @@ def _signal(root: ProcessId, known: set[psutil.Process], *, kill: bool) -> set[p
 async def _ended(members: set[psutil.Process], seconds: float) -> None:
     # Not psutil.wait_procs: it would reap our own child and take its exit status from asyncio.
     clock = asyncio.get_running_loop().time
-    deadline, pause = clock() + seconds, 0.005
+    deadline = clock() + seconds
+    pause = 0.005
     while any(map(_alive, members)) and clock() < deadline:
         await asyncio.sleep(pause)
         pause = min(pause * 2, 0.1)
