@@ -2,9 +2,12 @@ import os
 import re
 import shlex
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
+from quarterdeck.domain.projects import Rules
+from quarterdeck.domain.tasks import TaskState
 from tests.support.command_line import qd_inline  # noqa: F401
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
@@ -46,6 +49,12 @@ def test_every_link_in_the_manual_leads_somewhere():
             if not target.exists() or (heading and heading not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{heading}")
     assert broken == []
+
+
+def test_the_manual_has_a_row_for_every_project_setting_and_task_state():
+    for page, names in (("settings.md", Rules.model_fields), ("tasks.md", get_args(TaskState))):
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        assert [name for name in names if f"\n| `{name}` |" not in text] == []
 
 
 def anchors(page):
