@@ -47,13 +47,13 @@ def keys(names):
 
 
 def point(view, index, offset):
-    row = view.sheet.rows[index]
+    row = view.diff_rows.rows[index]
     x = view.drawing.laid_out(row.file, row.line("new")).x_of(0, offset)
     return QPoint(round(view.drawing.gutter + x), view.rect_of(index).y() + 4)
 
 
 def at_top(view):
-    return view.sheet.rows[view.sheet.row_at(view.top)].new
+    return view.diff_rows.rows[view.diff_rows.row_at(view.top)].new
 
 
 async def test_a_diff_of_20000_lines_lays_out_and_colours_only_what_is_in_view(view):
@@ -69,7 +69,7 @@ async def test_a_diff_of_20000_lines_lays_out_and_colours_only_what_is_in_view(v
 
 async def test_the_top_line_stays_through_a_resize_and_a_change_of_view(view):
     show(view, added("long.txt", [f"{number} " + "word " * 30 for number in range(300)]))
-    view.verticalScrollBar().setValue(view.sheet.tops[150])
+    view.verticalScrollBar().setValue(view.diff_rows.tops[150])
     line = at_top(view)
     view.resize(900, 500)
     await until(lambda: view.drawing.width > 800)

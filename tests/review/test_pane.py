@@ -9,8 +9,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit
 
 from quarterdeck.api.methods.agents import AddAgent
+from quarterdeck.api.methods.conversations import Delete, GetDraft
 from quarterdeck.api.methods.projects import AddProject, SetProject, WaitForProject
-from quarterdeck.api.methods.tasks import GetDiff, StartTask
+from quarterdeck.api.methods.tasks import ArchiveTask, GetDiff, StartTask
+from quarterdeck.domain.diffs import LineComment, ReviewDraft, review_place
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.pane import ReviewPane
@@ -169,7 +171,7 @@ async def test_comments_and_refusals_stay_with_their_task(desk):
     Path(first.worktree, "unseen.txt").write_text("Not on screen yet\n")
     await click(pane, "Merge")
     await until(lambda: "has changed since you reviewed it" in words(pane.footer))
-    await until(lambda: "unseen.txt" in desk.view.sheet.headers)
+    await until(lambda: "unseen.txt" in desk.view.diff_rows.headers)
     await until(lambda: desk.now(first).state == "finished")
     await until(lambda: first.evidence.commit != pane.changes.commit == desk.now(first).evidence.commit)
     await click(pane, "Merge")
@@ -241,3 +243,37 @@ async def test_a_pull_request_is_opened_and_its_news_is_sent_to_the_worker(githu
     await click(pane, "Push")
     await until(lambda: github.branches()[task.branch] == desk.now(task).evidence.commit)
     await until(lambda: "#1 open" in words(pane.footer))
+
+
+async def test_an_unsent_review_moves_from_the_settings_to_the_engine_and_goes_with_its_task(desk):
+    task = await desk.link.call(StartTask(project="shop", spec=TaskSpec(title="Tax", brief="Add tax", agent="worker")))
+    await desk.link.call(WaitForProject(project="shop"))
+    old = {"path": "shop/cart.py", "line": 2, "side": "new", "quote": "    return sum(prices) * 1.2", "text": "税率?"}
+    preferences().remember("review.comments", {task.conversation: [old], "another": [old]})
+    preferences().remember("review.summaries", {task.conversation: "Nearly"})
+    saved = GetDraft(place=review_place(task.conversation))
+
+    await desk.show(task)
+    assert ReviewDraft.from_text(await desk.link.call(saved)) == ReviewDraft(
+        comments=[LineComment(**old)], summary="Nearly"
+    )
+    assert preferences().recall("review.comments", {}) == {"another": [old]}
+    assert preferences().recall("review.summaries", {}) == {}
+
+    keys("Home ] N J C")
+    type_text("One more")
+    await desk.pane.changes.unsent.drafts.flush()
+    assert "One more" not in str(preferences().values.state)
+    desk.pane.hide()
+    desk.pane.deleteLater()
+    desk.pane = ReviewPane(desk.link)
+    desk.pane.show()
+    await desk.show(task)
+    await click(desk.pane, "Send 2 comments…")
+    dialog = await desk.dialog()
+    assert dialog.summary.toPlainText() == "Nearly"
+    press("Esc")
+
+    await desk.link.call(ArchiveTask(project="shop", task=task.id))
+    await desk.link.call(Delete(conversation=task.conversation))
+    assert await desk.link.call(saved) == ""

@@ -1,9 +1,15 @@
 """What menus and buttons do to a task, from its start to its revert."""
 
 from pathlib import Path
+from typing import get_args
 
 from PySide6.QtWidgets import QApplication
 
+from quarterdeck.api.methods.tasks import StartTask
+from quarterdeck.domain.task_states import Offer, TaskFacts, actions_of
+from quarterdeck.domain.tasks import TaskSpec
+from quarterdeck.ui.shell.palette import Palette
+from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.widgets import Dialog, LineEdit, TextEdit, current_toast
 from tests.support.scripted_agent import ScriptedAgent
 from tests.support.window import choose, click, click_row, find, open_menu, press, type_text, until, words
@@ -46,7 +52,64 @@ async def test_a_task_is_started_cancelled_resumed_reviewed_merged_and_reverted(
     await open_menu(shop.bench.board.cards, "Write")
     await choose("Revert the merge…")
     await click(await until(lambda: find(window, Dialog)), "Revert")
-    await until(lambda: not written.exists())
+    await until(lambda: not written.exists() and task("T1").state == "cancelled")
+    assert all("Check again" in entries for entries in await offers(shop, "Write"))
+
+
+async def offers(shop, title):
+    """What the card's menu, the conversation's menu, the review pane's menu and the palette each list."""
+
+    async def entries():
+        menu = await until(QApplication.activePopupWidget)
+        texts = {action.text() for action in menu.actions()}
+        menu.close()
+        return texts
+
+    shop.workspace.open_project(shop.link, shop.project.id)
+    await open_menu(shop.bench.board.cards, title)
+    found = [await entries()]
+    await click_row(shop.bench.board.cards, title)
+    await until(lambda: shop.bench.chat.conversation and shop.bench.chat.conversation.title == title)
+    shop.bench.chat.header.menu_button.click()
+    found.append(await entries())
+    await click(shop.window, "More actions for this task")
+    found.append(await entries())
+    shop.window.open_palette()
+    palette = find(shop.window, Palette)
+    found.append({row.title for row in palette.rows.rows})
+    palette.dismiss()
+    return found
+
+
+def test_the_window_knows_every_action_that_the_engine_offers():
+    assert set(TASK_ACTIONS) == set(get_args(Offer))
+
+
+async def test_every_menu_and_the_palette_offer_just_what_the_engine_allows(shop):
+    link = shop.link
+    shop.agent.script([{"steps": [{"write": "a.txt", "text": "a"}]}])
+    started = await link.call(
+        StartTask(project=shop.project.id, spec=TaskSpec(title="Write", brief="Write a.txt", agent="scripted"))
+    )
+    await until(lambda: (card := link.conversations.get(started.conversation)) and card.task.next_action == "merge")
+    finished = link.conversations[started.conversation]
+    for entries in await offers(shop, "Write"):
+        assert {"Merge", "Accept without merging", "Check again", "Cancel task", "Archive"} <= entries
+        assert not {"Resume", "Revert the merge…", "Push"} & entries
+
+    facts = TaskFacts(id="T1", phase="merging", has_branch=True, has_worktree=True, has_changes=True)
+    merging = finished.task.model_copy(update={"step": "merging", "actions": actions_of(facts), "next_action": None})
+    link.conversations[finished.id] = finished.model_copy(update={"task": merging})
+    link.conversation_changed.emit(link.conversations[finished.id])
+    for entries in await offers(shop, "Write"):
+        assert "Cancel task" in entries
+        assert not {"Merge", "Accept", "Accept without merging", "Check again"} & entries
+
+    shop.window.open_palette()
+    palette = find(shop.window, Palette)
+    type_text("Cancel task", palette.field)
+    press("Return", palette.field)
+    await until(lambda: link.conversations[finished.id].task.state == "cancelled")
 
 
 async def test_a_conversation_is_renamed_from_the_sidebar_and_forked_into_a_worktree(shop):

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import ValidationError
+
 from quarterdeck.domain.base import Model
 
 
@@ -29,3 +31,28 @@ class LineComment(Model):
     side: Literal["old", "new"] = "new"
     quote: str = ""
     text: str
+
+
+class ReviewDraft(Model):
+    """A review that is not sent yet. It is kept as the text of the draft at `review_place`."""
+
+    comments: list[LineComment] = []
+    summary: str = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> "ReviewDraft":
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError:  # nothing is saved, or a script saved plain text
+            return cls(summary=text)
+
+    def as_text(self) -> str:
+        """Empty when nothing is written, which removes the draft."""
+        written = [comment for comment in self.comments if comment.text.strip()]
+        if not written and not self.summary:
+            return ""
+        return ReviewDraft(comments=written, summary=self.summary).model_dump_json()
+
+
+def review_place(conversation: str) -> str:
+    return f"{conversation}/review"

@@ -61,3 +61,14 @@ def translate(key: str, params: Mapping[str, object], *, into: str | None = None
 
 def tr(key: str, /, **params: object) -> str:
     return translate(key, params)
+
+
+class Tr:
+    """`tr`, put off until the text is shown."""
+
+    def __init__(self, key: str, /, **params: object) -> None:
+        self.key = key
+        self.params = params
+
+    def __str__(self) -> str:
+        return translate(self.key, self.params)

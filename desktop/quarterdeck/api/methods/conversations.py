@@ -220,7 +220,10 @@ class FindFiles(Query, Returns[list[str]]):
 
 
 class GetDraft(Query, Returns[str]):
-    """The caller's unsent text. `place` is a conversation's id, or a project's for its start page."""
+    """The caller's unsent text. `place` is a conversation's id, or a project's for its start page.
+
+    At `ID/review` is the unsent review of that conversation's task, as the JSON `{comments, summary}`.
+    """
 
     method = "draft.get"
     place: str

@@ -1,8 +1,10 @@
 """A project's board."""
 
 from quarterdeck.cli.context import Cli, Json
+from quarterdeck.cli.facts import in_a_line
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import Cell, blocks, phrase, styled, table
+from quarterdeck.present.evidence import change_facts
 from quarterdeck.text.i18n import tr
 
 SHORT_ID = 8
@@ -40,13 +42,13 @@ def _cards(board: Json) -> Json:
 
 
 def _row(card: Json) -> list[Cell]:
-    evidence = card["evidence"]
+    line_counts = [fact for fact in change_facts(card["evidence"]) if fact.joined]
     remarks = [card["reason"], tr("cli_board.manual") if card["manual"] else None]
     return [
         MARKS.get(card["mark"], ""),
         (card["task"] or card["conversation"][:SHORT_ID], "code"),
         (card["title"], "bold" if card["mark"] == "unread" else ""),
-        (f"+{evidence['added']} -{evidence['removed']}" if evidence and evidence["files"] else "", "muted"),
+        (in_a_line(line_counts), "muted"),
         (" · ".join(filter(None, remarks)), "muted"),
     ]
 

@@ -1,11 +1,11 @@
 """A task's pull request."""
 
 from quarterdeck.cli.context import Cli, Json
+from quarterdeck.cli.facts import TONE_STYLES
 from quarterdeck.cli.registry import command, direct
-from quarterdeck.cli.terminal import blocks, fields, indented, phrase, said, styled, table
+from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table
+from quarterdeck.present.evidence import ci_tone
 from quarterdeck.text.i18n import tr
-
-_STYLES = {"passed": "good", "failed": "failed", "pending": "muted"}
 
 
 def _remark(remark: Json) -> str:
@@ -15,9 +15,14 @@ def _remark(remark: Json) -> str:
     return indented(f"{heading}\n{indented(remark['text'].strip())}".rstrip())
 
 
+def _run(run: Json) -> list[Cell]:
+    state = tr(f"cli_pr.{run['state']}")
+    return [(state, TONE_STYLES[ci_tone(run["state"])]), run["name"], run["url"]]
+
+
 def _show(pull: Json) -> str:
     facts = [(tr(f"cli_pr.name_{name}"), tr(f"cli_pr.{pull[name]}")) for name in ("state", "checks", "review")]
-    runs = [[(tr(f"cli_pr.{run['state']}"), _STYLES[run["state"]]), run["name"], run["url"]] for run in pull["runs"]]
+    runs = [_run(run) for run in pull["runs"]]
     warnings = (phrase(pull["problem"]), pull["unpushed"] and tr("cli_pr.unpushed"))
     return blocks(
         f"{styled('#' + str(pull['number']), 'code')}  {pull['url']}\n{fields(facts)}",

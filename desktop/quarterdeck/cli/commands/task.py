@@ -3,9 +3,11 @@
 import re
 
 from quarterdeck.cli.context import Cli, Json
+from quarterdeck.cli.facts import TONE_STYLES, in_a_line
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.present.evidence import change_facts, check_fact, stale_fact
 from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
@@ -19,22 +21,22 @@ def _state(task: Json) -> tuple[str, str]:
 
 
 def _changes(task: Json) -> str:
-    if not (evidence := task["evidence"]):
-        return ""
-    return tr("cli_task.changes", count=evidence["files"], added=evidence["added"], removed=evidence["removed"])
+    if task["evidence"] and not task["evidence"]["files"]:
+        return tr("evidence.files", count=0)
+    return in_a_line(change_facts(task["evidence"]))
 
 
 def _check(task: Json) -> tuple[str, str]:
-    if not (check := task["check"]):
-        return "", ""
-    if check["passed"]:
-        return tr("cli_task.check_passed"), "good"
-    return tr("cli_task.check_timed_out") if check["timed_out"] else tr("cli_task.check_failed"), "failed"
+    fact = check_fact(task)
+    return (str(fact.text), TONE_STYLES[fact.tone]) if fact else ("", "")
 
 
 def _show(task: Json) -> str:
-    evidence, details = task["evidence"] or {}, task["details"]
-    warnings = [phrase(task["waiting"]), *map(phrase, task["warnings"]), evidence.get("stale") and tr("cli_task.stale")]
+    evidence = task["evidence"] or {}
+    details = task["details"]
+    warnings = [phrase(task["waiting"]), *map(phrase, task["warnings"])]
+    if stale := stale_fact(task):
+        warnings.append(str(stale.detail))
     facts = [
         (tr("cli_task.state"), styled(*_state(task))),
         (tr("cli_task.changed"), _changes(task)),

@@ -9,6 +9,7 @@ from quarterdeck.agents.session import PromptFile
 from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.domain.diffs import review_place
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import required_title
 from quarterdeck.engine.core import sending
@@ -163,7 +164,7 @@ class Conversations(Service):
             ):
                 other.sqlmodel_update({link: None for link in _LINKS if getattr(other, link) == row.id})
             expire_requests(tx, row.id, questions=True)
-            tx.sql("DELETE FROM drafts WHERE place = ?", row.id)
+            tx.sql("DELETE FROM drafts WHERE place IN (?, ?)", row.id, review_place(row.id))
             tx.delete(current)
             return current
 

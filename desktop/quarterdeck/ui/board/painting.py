@@ -4,7 +4,8 @@ from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle
 
-from quarterdeck.ui.board.cards import Card, Fact
+from quarterdeck.present.evidence import Fact
+from quarterdeck.ui.board.cards import Card
 from quarterdeck.ui.theme import RADIUS, paint_icon, theme
 from quarterdeck.ui.widgets import Row, RowDelegate, line_height, paint_mark, paint_plate, paint_text
 
@@ -25,7 +26,7 @@ class CardDelegate(RowDelegate):
         metrics, room = QFontMetrics(theme().font("small")), self._width() - 2 * _PADDING - _INDENT
         points, x, y = [], 0, 0
         for fact in facts:
-            width = metrics.horizontalAdvance(fact.text) + (_ICON if fact.icon else 0)
+            width = metrics.horizontalAdvance(str(fact.text)) + (_ICON if fact.icon else 0)
             if x:
                 x += 6 if fact.joined else 12
                 if x + width > room:
@@ -68,7 +69,7 @@ class CardDelegate(RowDelegate):
         line = line.adjusted(_INDENT, 0, 0, 0)
         notes = [card.task]
         if card.compact:
-            notes += [card.detail, *(fact.text for fact in card.facts)]
+            notes += [card.detail, *(str(fact.text) for fact in card.facts)]
         elif not card.detail:
             notes.append(card.trailing)
         if note := "  ·  ".join(reversed([*filter(None, notes)])):
@@ -101,4 +102,4 @@ class CardDelegate(RowDelegate):
 def _paint_fact(painter: QPainter, rect: QRect, fact: Fact) -> None:
     if fact.icon:
         paint_icon(painter, QRect(rect.x(), rect.y(), 13, rect.height()), fact.icon, fact.tone)
-    paint_text(painter, rect.adjusted(_ICON if fact.icon else 0, 0, 0, 0), fact.text, "small", fact.tone)
+    paint_text(painter, rect.adjusted(_ICON if fact.icon else 0, 0, 0, 0), str(fact.text), "small", fact.tone)

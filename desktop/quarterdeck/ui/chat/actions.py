@@ -3,16 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from quarterdeck.api.contract import Returns
 from quarterdeck.api.methods.conversations import Archive, EditMessage, Export, Fork, Rename
 from quarterdeck.api.methods.coordinators import PromoteFork, ReplaceCoordinator
-from quarterdeck.api.methods.tasks import ArchiveTask
 from quarterdeck.api.wire import new_request_id
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
@@ -20,6 +17,7 @@ from quarterdeck.ui.chat.attachments import save_as
 from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import delete_conversation
+from quarterdeck.ui.task_actions import Target, add_task_actions
 from quarterdeck.ui.widgets import (
     Callback,
     Dialog,
@@ -41,15 +39,11 @@ def agent_label(link: EngineLink, conversation: Conversation) -> str:
     return agent.label if agent else conversation.agent
 
 
-def archiving(conversation: Conversation, archived: bool, *, discard_ignored: bool = False) -> Returns[Any]:
-    if task := conversation.task:
-        return ArchiveTask(project=task.project, task=task.id, archived=archived, discard_ignored=discard_ignored)
-    return Archive(conversation=conversation.id, archived=archived)
-
-
 class ConversationActions:
     def __init__(self, owner: QWidget, link: EngineLink, open_conversation: Callable[[str], object]) -> None:
-        self._owner, self._link, self._open = owner, link, open_conversation
+        self._owner = owner
+        self._link = link
+        self._open = open_conversation
 
     def fill(self, menu: Menu, conversation: Conversation, rename: Callback | None = None) -> None:
         """`rename` replaces the dialog, for an owner that renames in place."""
@@ -57,6 +51,9 @@ class ConversationActions:
         def add(key: str, icon: str, action: Callable[[Conversation], object], *, enabled: bool = True) -> None:
             menu.add(Tr(key), partial(action, conversation), icon=icon, enabled=enabled)
 
+        if conversation.task:
+            add_task_actions(menu, Target(self._owner, self._link, conversation.task, self._open), conversation.agent)
+            menu.addSeparator()
         menu.add(Tr("chat.rename"), rename or partial(self.rename, conversation), icon="pencil")
         add("chat.side_chat", "message-square", self.fork)
         if conversation.coordinator is None:  # a coordinator's folder never moves
@@ -68,7 +65,8 @@ class ConversationActions:
         add("chat.export", "download", self.export)
         if not conversation.leads:
             menu.addSeparator()
-            add("chat.unarchive" if conversation.archived else "chat.archive", "archive", self.archive)
+            if not conversation.task:
+                add("chat.unarchive" if conversation.archived else "chat.archive", "archive", self.archive)
             add("chat.delete", "trash", self.delete, enabled=conversation.archived or not conversation.task)
 
     def rename(self, conversation: Conversation) -> None:
@@ -168,17 +166,10 @@ class ConversationActions:
         """Archives it, or brings it back if it is archived."""
 
         def undo() -> None:
-            spawn(self._owner, self._link.call(archiving(conversation, False)))
+            spawn(self._owner, self._link.call(Archive(conversation=conversation.id, archived=False)))
 
         async def archive() -> None:
-            try:
-                await self._link.call(archiving(conversation, not conversation.archived))
-            except KnownError as error:
-                if error.code != "IGNORED_FILES_AT_RISK":
-                    raise
-                if not await confirm(self._owner, Tr("chat.archive"), error, Tr("chat.archive_anyway"), danger=True):
-                    return
-                await self._link.call(archiving(conversation, True, discard_ignored=True))
+            await self._link.call(Archive(conversation=conversation.id, archived=not conversation.archived))
             if not conversation.archived:
                 toast_undo(self._owner, Tr("chat.archived", title=conversation.title), undo)
 

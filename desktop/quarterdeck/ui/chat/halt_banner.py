@@ -6,17 +6,18 @@ from typing import Any
 from PySide6.QtCore import Signal
 
 from quarterdeck.api.contract import Returns
-from quarterdeck.api.methods.conversations import Resume, Unqueue
+from quarterdeck.api.methods.conversations import Archive, Resume, Unqueue
 from quarterdeck.api.methods.projects import ContinueProject
-from quarterdeck.api.methods.tasks import ResumeTask
 from quarterdeck.domain.conversations import Conversation, QueuedMessage
 from quarterdeck.domain.entries import Entry
+from quarterdeck.domain.tasks import Task
 from quarterdeck.present.plain_text import one_line
-from quarterdeck.ui.chat.actions import archiving
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.task_actions import TASK_ACTIONS, Target, ready_agents
 from quarterdeck.ui.widgets import (
     Banner,
     Button,
+    Callback,
     ElidedLabel,
     IconButton,
     IconLabel,
@@ -35,55 +36,65 @@ _LISTED_MESSAGES = 4
 
 
 class HaltBanner(Banner):
+    """Says why a conversation has halted, and offers the way on."""
+
     conversation_requested = Signal(str)
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
         self._conversation: Conversation | None = None
-        self.other_agent = Button(Tr("chat.other_agent"), "link", on_click=self._offer_agents)
+        self.other_agent = Button(Tr("actions.other_agent"), "link", on_click=self._offer_agents)
         self.buttons.addWidget(self.other_agent)
 
     def show_conversation(self, conversation: Conversation, last: Entry | None) -> None:
         self._conversation = conversation
-        project, trouble, task = self._link.projects.get(conversation.project), conversation.trouble, conversation.task
-        resume = ResumeTask(project=task.project, task=task.id) if task else Resume(conversation=conversation.id)
-        self.other_agent.setVisible(bool(trouble and task and not conversation.archived and self._other_agents()))
+        project = self._link.projects.get(conversation.project)
+        trouble = conversation.trouble
+        task = conversation.task
+        can_hand_over = bool(trouble and task and "resume" in task.actions and not conversation.archived)
+        self.other_agent.setVisible(can_hand_over and bool(ready_agents(self._link, besides=conversation.agent)))
+        resume = Resume(conversation=conversation.id)
         if successor := conversation.replaced_by:
             opening = partial(self.conversation_requested.emit, successor)
             self.show_message(Tr("chat.replaced"), "accent", Tr("chat.open_current"), opening)
         elif conversation.archived:
-            restore = partial(self._do, archiving(conversation, False))
-            self.show_message(Tr("chat.is_archived"), "accent", Tr("chat.unarchive"), restore)
+            restore = Archive(conversation=conversation.id, archived=False)
+            self.show_message(Tr("chat.is_archived"), "accent", *self._offer(task, "unarchive", restore))
         elif trouble:
             told = last is not None and last.phrase == trouble.reason
             text = Tr(f"chat.trouble_{trouble.kind}") if told else trouble.reason
             tone: Tone = "failed" if trouble.kind == "failed" and not told else "warning"
-            self.show_message(text, tone, Tr("chat.resume"), partial(self._do, resume))
+            self.show_message(text, tone, *self._offer(task, "resume", resume))
         elif conversation.leads and project and project.paused:
             go_on = partial(self._do, ContinueProject(project=project.id))
             self.show_message(project.paused, "warning", Tr("chat.continue"), go_on)
         elif conversation.held and conversation.turn == "idle" and (conversation.leads or conversation.queued):
             text = Tr("chat.held_results" if conversation.leads else "chat.held_messages")
-            self.show_message(
-                text, "accent", Tr("chat.resume"), partial(self._do, Resume(conversation=conversation.id))
-            )
+            self.show_message(text, "accent", *self._offer(task, "resume", resume))
         else:
             self.hide()
 
     def _do(self, command: Returns[Any]) -> None:
         spawn(self.window(), self._link.call(command), busy=self.button)
 
-    def _other_agents(self) -> dict[str, str]:
-        current = self._conversation.agent if self._conversation else None
-        agents = self._link.agents.values()
-        return {each.name: each.label for each in agents if each.status == "ready" and each.name != current}
+    def _offer(self, task: Task | None, name: str, without_task: Returns[Any]) -> tuple[Tr | None, Callback | None]:
+        """The button's label and what it does. A task gets a button only for an action that it allows."""
+        if task is None:
+            return Tr(f"chat.{name}"), partial(self._do, without_task)
+        if name not in task.actions:
+            return None, None
+        return TASK_ACTIONS[name].label(task), partial(self._act, name, task)
+
+    def _act(self, name: str, task: Task, agent: str | None = None) -> None:
+        target = Target(self.window(), self._link, task, self.conversation_requested.emit, agent=agent)
+        TASK_ACTIONS[name].start(target, busy=self.button)
 
     def _offer_agents(self) -> None:
         if self._conversation and (task := self._conversation.task):
             menu = Menu(self)
-            for name, label in self._other_agents().items():
-                menu.add(label, partial(self._do, ResumeTask(project=task.project, task=task.id, agent=name)))
+            for name, label in ready_agents(self._link, besides=self._conversation.agent).items():
+                menu.add(label, partial(self._act, "resume", task, name))
             menu.popup_under(self.other_agent)
 
 

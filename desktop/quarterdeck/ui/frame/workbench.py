@@ -122,3 +122,5 @@ class Workbench(Splitter):
     async def save_drafts(self) -> None:
         for name in vars(self).keys() & {"chat", "start"}:
             await getattr(self, name).composer.drafts.flush()
+        if "review" in vars(self):
+            await self.review.changes.unsent.drafts.flush()

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.diffs import LineComment
 from quarterdeck.present.changed_file import ShownFile
+from quarterdeck.present.diff_rows import DiffRow, DiffRows, Side
 from quarterdeck.present.patch import Line, Span
 from quarterdeck.ui.review.drawing import Drawing
-from quarterdeck.ui.review.row_layout import Sheet, SheetRow, Side
 from quarterdeck.ui.theme import paint_icon, restyle, theme
 from quarterdeck.ui.widgets import language_changed
 from quarterdeck.ui.widgets.lists import paint_plate
@@ -28,7 +28,7 @@ class DiffCanvas(PaintedArea):
         self.files: list[ShownFile] = []
         self.comments: list[LineComment] = []
         self.split = False
-        self.sheet = Sheet([], [], split=False)
+        self.diff_rows = DiffRows([], [], split=False)
         self.drawing = Drawing(400, 3, split=False)
         self.at = 0  # the cursor's row
         self.side: Side = "new"
@@ -45,37 +45,37 @@ class DiffCanvas(PaintedArea):
         return self.verticalScrollBar().value()
 
     @property
-    def row(self) -> SheetRow | None:
-        return self.sheet.rows[self.at] if self.sheet.rows else None
+    def row(self) -> DiffRow | None:
+        return self.diff_rows.rows[self.at] if self.diff_rows.rows else None
 
     def rebuild(self) -> None:
         """Call after changing `files`, `comments`, `split` or a file's fold."""
-        earlier, cursor = self.sheet, self.row
+        earlier, cursor = self.diff_rows, self.row
         first = earlier.row_at(self.top)
-        self.sheet = Sheet(self.files, self.comments, self.split)
+        self.diff_rows = DiffRows(self.files, self.comments, self.split)
         last_lines = (file.hunks[-1] for file in self.files if not file.folded and file.hunks)
         highest = max((max(hunk.old_start, hunk.new_start) + len(hunk.lines) for hunk in last_lines), default=0)
         self._digits = max(3, len(str(highest)))
         self.selection = self.hovered = None
-        self.at = self.sheet.find(cursor) if cursor else 0
-        self._measure(self.sheet.find(earlier.rows[first]) if cursor else 0, self.top - earlier.tops[first])
+        self.at = self.diff_rows.find(cursor) if cursor else 0
+        self._measure(self.diff_rows.find(earlier.rows[first]) if cursor else 0, self.top - earlier.tops[first])
 
     def _measure(self, first: int, offset: int) -> None:
         self.drawing = Drawing(self.viewport().width(), self._digits, self.split)
-        self.sheet.measure(self._height_of)
+        self.diff_rows.measure(self._height_of)
         self._fit_scroll_bar()
-        within = min(offset, self.rect_of(first).height() - 1) if self.sheet.rows else 0
-        self.verticalScrollBar().setValue(self.sheet.tops[first] + within)
+        within = min(offset, self.rect_of(first).height() - 1) if self.diff_rows.rows else 0
+        self.verticalScrollBar().setValue(self.diff_rows.tops[first] + within)
         self.scrollContentsBy(0, 0)
 
-    def _height_of(self, row: SheetRow) -> int:
+    def _height_of(self, row: DiffRow) -> int:
         if self.inset and row.comment is self.inset[0]:
             return self.inset[1].height() + 12
         return self.drawing.height_of(row)
 
     def _fit_scroll_bar(self) -> None:
         bar, height = self.verticalScrollBar(), self.viewport().height()
-        bar.setRange(0, max(0, self.sheet.tops[-1] + self.drawing.line_height - height))
+        bar.setRange(0, max(0, self.diff_rows.tops[-1] + self.drawing.line_height - height))
         restyle(bar, idle=bar.maximum() == 0)
         bar.setPageStep(height - self.drawing.header_height)
         bar.setSingleStep(self.drawing.line_height)
@@ -84,8 +84,8 @@ class DiffCanvas(PaintedArea):
         if self.viewport().width() == self.drawing.width:
             self._fit_scroll_bar()
         else:
-            first = self.sheet.row_at(self.top)
-            self._measure(first, self.top - self.sheet.tops[first])
+            first = self.diff_rows.row_at(self.top)
+            self._measure(first, self.top - self.diff_rows.tops[first])
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         if self.inset:
@@ -94,17 +94,17 @@ class DiffCanvas(PaintedArea):
             widget.setVisible(at is not None)
             if at is not None:
                 widget.setGeometry(self.drawing.comment_card(self.rect_of(at)))
-        if dy and self.sheet.rows:
-            self.reached.emit(self.sheet.rows[self.sheet.row_at(self.top)].file.path)
+        if dy and self.diff_rows.rows:
+            self.reached.emit(self.diff_rows.rows[self.diff_rows.row_at(self.top)].file.path)
         self.viewport().update()
 
     def row_of(self, comment: LineComment) -> int | None:
-        rows = self.sheet.rows
-        start = self.sheet.headers.get(comment.path, len(rows))
+        rows = self.diff_rows.rows
+        start = self.diff_rows.headers.get(comment.path, len(rows))
         return next((at for at in range(start, len(rows)) if rows[at].comment is comment), None)
 
     def rect_of(self, index: int) -> QRect:
-        tops = self.sheet.tops
+        tops = self.diff_rows.tops
         return QRect(0, tops[index] - self.top, self.drawing.width, tops[index + 1] - tops[index])
 
     def half_of(self, rect: QRect, side: Side) -> QRect:
@@ -113,20 +113,20 @@ class DiffCanvas(PaintedArea):
         middle = self.drawing.left_of("new")
         return rect.adjusted(middle, 0, 0, 0) if side == "new" else QRect(0, rect.y(), middle, rect.height())
 
-    def line_in(self, row: SheetRow, side: Side) -> Line | None:
+    def line_in(self, row: DiffRow, side: Side) -> Line | None:
         return (row.old if side == "old" else row.new) if self.split else row.line(side)
 
     def pinned_header(self) -> tuple[int, QRect]:
         """The header of the file at the top stays in view until the next one pushes it out."""
-        rows, height = self.sheet.rows, self.drawing.header_height
-        index = self.sheet.headers[rows[self.sheet.row_at(self.top)].file.path]
-        below = self.sheet.headers[rows[self.sheet.row_at(self.top + height)].file.path]
+        rows, height = self.diff_rows.rows, self.drawing.header_height
+        index = self.diff_rows.headers[rows[self.diff_rows.row_at(self.top)].file.path]
+        below = self.diff_rows.headers[rows[self.diff_rows.row_at(self.top + height)].file.path]
         y = min(0, self.rect_of(below).y() - height) if below != index else 0
         return index, QRect(0, y, self.drawing.width, height)
 
     def reveal(self, index: int) -> None:
         rect = self.rect_of(index)
-        cover = 0 if self.sheet.rows[index].kind == "file" else self.drawing.header_height
+        cover = 0 if self.diff_rows.rows[index].kind == "file" else self.drawing.header_height
         below = max(0, rect.bottom() + self.drawing.line_height - self.viewport().height())
         self.verticalScrollBar().setValue(self.top + min(rect.y() - cover, below))
 
@@ -141,15 +141,15 @@ class DiffCanvas(PaintedArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme().color("canvas"))
-            if not self.sheet.rows:
+            if not self.diff_rows.rows:
                 return
-            first, last = (self.sheet.row_at(self.top + y) for y in (event.rect().top(), event.rect().bottom()))
+            first, last = (self.diff_rows.row_at(self.top + y) for y in (event.rect().top(), event.rect().bottom()))
             for index in range(first, last + 1):
                 self._paint_row(painter, index, self.rect_of(index))
             self._paint_row(painter, *self.pinned_header())
 
     def _paint_row(self, painter: QPainter, index: int, rect: QRect) -> None:
-        row = self.sheet.rows[index]
+        row = self.diff_rows.rows[index]
         if row.kind == "line":
             sides: tuple[Side, ...] = ("old", "new") if self.split else (self.side,)
             for side in sides:

@@ -9,17 +9,17 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from quarterdeck.api.methods.tasks import GetDiff, MarkViewed
-from quarterdeck.domain.diffs import Diff
+from quarterdeck.domain.diffs import Diff, ReviewDraft
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.changed_file import ShownFile
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.review.comments import save_comments, saved_comments
 from quarterdeck.ui.review.diff_view import DiffView
 from quarterdeck.ui.review.find_bar import DiffFind
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.tree import FileTree, tree_order
+from quarterdeck.ui.review.unsent import UnsentReviews
 from quarterdeck.ui.widgets import (
     ElidedLabel,
     EmptyState,
@@ -67,6 +67,8 @@ class ChangesPage(TaskPage):
     def __init__(self, link: EngineLink) -> None:
         super().__init__(link)
         self.commit: str | None = None  # the one on screen
+        self.unsent = UnsentReviews(link, self)
+        self._review: ReviewDraft | None = None  # of the task on show, once it is read
         self._wide: bool | None = None
         self._places: dict[str, tuple[int, int]] = {}  # the scroll position and cursor of tasks seen before
         self.view, self.tree = DiffView(), FileTree()
@@ -109,9 +111,28 @@ class ChangesPage(TaskPage):
             self._places[self.task.conversation] = self.view.top, self.view.at
         self.commit = None
         self._scope.choose("all")
-        self.view.comments = saved_comments(task.conversation)
+        self._review = None
+        self.view.comments = []
+        # The footer counts the comments whichever tab is in view. `load` tries again, and reports a failure.
+        spawn(self, self.read_review(task), key="review", on_error=lambda error: None)
         self._show_files([])
         self._stack.setCurrentWidget(self._splitter)
+
+    async def read_review(self, task: Task) -> ReviewDraft:
+        """The task's unsent review. While the task is on show, the diff edits its comments in place."""
+        if self._review and self._is_on_show(task):
+            return self._review
+        review = await self.unsent.read(task.conversation)
+        if not self._is_on_show(task):
+            return review
+        if self._review is None:
+            self._review = review
+            self.view.comments = review.comments
+            self.comments_changed.emit()
+        return self._review
+
+    def _is_on_show(self, task: Task) -> bool:
+        return self.task is not None and self.task.conversation == task.conversation
 
     def version(self, task: Task) -> Hashable:
         worker = self.link.conversations.get(task.conversation)
@@ -120,9 +141,10 @@ class ChangesPage(TaskPage):
 
     async def load(self, task: Task) -> None:
         since = self._scope.current == "since"
+        await self.read_review(task)
         diff = await self.link.call(GetDiff(project=task.project, task=task.id, since_review=since))
         files = await _prepare(diff, {each.path: each for each in self.view.files})
-        if self.task is None or self.task.conversation != task.conversation:
+        if not self._is_on_show(task):
             return
         self.commit = diff.commit
         self.view.can_comment = task.state not in ("merged", "accepted")
@@ -229,6 +251,6 @@ class ChangesPage(TaskPage):
         self.show_error(error)
 
     def _on_comments_changed(self) -> None:
-        if self.task:
-            save_comments(self.task.conversation, self.view.comments)
+        if self.task and self._review:
+            self.unsent.keep(self.task.conversation, self._review)
         self.comments_changed.emit()

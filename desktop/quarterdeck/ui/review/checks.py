@@ -8,16 +8,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.api.methods.pulls import GetPullDetails, PushTask, RefreshPullRequest, SendPullFeedback
-from quarterdeck.api.methods.tasks import ReadLog, RecheckTask
+from quarterdeck.api.methods.pulls import GetPullDetails, RefreshPullRequest
+from quarterdeck.api.methods.tasks import ReadLog
 from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.pulls import PullDetails, Remark
 from quarterdeck.domain.tasks import PullRequest, Task
+from quarterdeck.present.evidence import Fact, check_fact, ci_run_fact, merge_fact, pull_fact, unchecked_fact
 from quarterdeck.present.plain_text import as_terminal_shows, one_line, visible
 from quarterdeck.ui.external_programs import open_link
-from quarterdeck.ui.review.actions import TaskActions, can_recheck
-from quarterdeck.ui.review.facts import CI_LOOKS, Fact, check_fact, merge_fact, pull_fact
+from quarterdeck.ui.review.actions import ActionRunner
 from quarterdeck.ui.review.page import TaskPage
+from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.widgets import (
     STRETCH,
     Button,
@@ -44,7 +45,7 @@ _SHOWN_CHARACTERS = 1200
 
 
 def _fact_row(fact: Fact, *controls: QWidget) -> SettingRow:
-    return SettingRow(fact.title, fact.detail, *controls, lead=IconLabel(fact.icon, fact.tone))
+    return SettingRow(fact.text, fact.detail, *controls, lead=IconLabel(fact.icon, fact.tone) if fact.icon else None)
 
 
 def _link_button(url: str) -> list[QWidget]:
@@ -55,17 +56,16 @@ def _remark_fact(remark: Remark) -> Fact:
     text = visible(remark.text[:_SHOWN_CHARACTERS]).strip() + "…" * (len(remark.text) > _SHOWN_CHARACTERS)
     author = one_line(remark.author)
     if remark.verdict == "approved":
-        return Fact("circle-check", "success", Tr("review.remark_approved", author=author), text)
+        return Fact(Tr("review.remark_approved", author=author), "success", "circle-check", text)
     if remark.verdict == "changes_requested":
-        return Fact("triangle-alert", "warning", Tr("review.remark_changes", author=author), text)
+        return Fact(Tr("review.remark_changes", author=author), "warning", "triangle-alert", text)
     place = one_line(f"{remark.path}:{remark.line}" if remark.line else remark.path or "")
-    return Fact(
-        "message-square", "muted", Tr("review.remark_on", author=author, place=place) if place else author, text
-    )
+    title = Tr("review.remark_on", author=author, place=place) if place else author
+    return Fact(title, "muted", "message-square", text)
 
 
 class ChecksPage(TaskPage):
-    def __init__(self, actions: TaskActions) -> None:
+    def __init__(self, actions: ActionRunner) -> None:
         super().__init__(actions.link)
         self._actions = actions
         self._evidence, self._pull = Group(), Group()
@@ -90,32 +90,38 @@ class ChecksPage(TaskPage):
         self._pull_section.hide()
 
     async def load(self, task: Task) -> None:
-        again = Button(Tr("review.check_again"), on_click=partial(self._actions.run, RecheckTask))
-        again.setEnabled(can_recheck(task))
-        facts = [merge_fact(task), *(Fact("triangle-alert", "warning", warning) for warning in task.warnings)]
-        self._evidence.set_rows([_fact_row(check_fact(task), again), *map(_fact_row, filter(None, facts))])
+        record = task.model_dump()
+        rows = [_fact_row(check_fact(record) or unchecked_fact(), self._action_button("recheck", task))]
+        if merge := merge_fact(record):
+            rows.append(_fact_row(merge))
+        rows += [SettingRow(each, "", lead=IconLabel("triangle-alert", "warning")) for each in task.warnings]
+        self._evidence.set_rows(rows)
         self._read_log()
         if pull := task.pull_request:
             details = await self.link.call(GetPullDetails(project=task.project, task=task.id))
             self._pull.set_rows(self._pull_rows(task, pull, details))
         self._pull_section.setVisible(pull is not None)
 
+    def _action_button(self, name: str, task: Task, text: Tr | None = None) -> Button:
+        button = Button(text or TASK_ACTIONS[name].label(task), on_click=partial(self._actions.run, name))
+        button.setEnabled(name in task.actions)
+        return button
+
     def _pull_rows(self, task: Task, pull: PullRequest, details: PullDetails) -> Iterator[QWidget]:
-        act, is_open = self._actions.run, pull.state in ("open", "draft")
-        refresh = IconButton("refresh-cw", Tr("review.refresh_pull"), on_click=partial(act, RefreshPullRequest))
-        yield _fact_row(pull_fact(pull), refresh, *_link_button(pull.url))
+        ask_forge = partial(self._actions.attempt, lambda target: target.call(RefreshPullRequest))
+        refresh = IconButton("refresh-cw", Tr("review.refresh_pull"), on_click=ask_forge)
+        yield _fact_row(pull_fact(pull.model_dump()), refresh, *_link_button(pull.url))
         if details.problem:
-            yield _fact_row(Fact("circle-alert", "failed", details.problem))
-        if is_open and details.unpushed:
-            push = Button(Tr("review.push"), on_click=partial(act, PushTask))
-            yield _fact_row(Fact("upload", "warning", Tr("review.unpushed")), push)
+            yield SettingRow(details.problem, "", lead=IconLabel("circle-alert", "failed"))
+        if pull.is_open and details.unpushed:
+            yield _fact_row(Fact(Tr("review.unpushed"), "warning", "upload"), self._action_button("pr-push", task))
         failures, remarks = details.unsent()
-        if is_open and (count := len(failures) + len(remarks)):
-            send = Button(Tr("review.send_to_worker"), on_click=partial(act, SendPullFeedback))
-            yield _fact_row(Fact("send", "accent", Tr("review.unsent", count=count)), send)
+        unsent = len(failures) + len(remarks)
+        if pull.is_open and unsent:
+            send = self._action_button("pr-send", task, Tr("review.send_to_worker"))
+            yield _fact_row(Fact(Tr("review.unsent", count=unsent), "accent", "send"), send)
         for run in sorted(details.runs, key=lambda run: run.state)[:_SHOWN_ROWS]:  # "failed" sorts first
-            title = Tr(f"review.run_{run.state}", name=one_line(run.name))
-            yield _fact_row(Fact(*CI_LOOKS[run.state], title, one_line(run.summary)), *_link_button(run.url))
+            yield _fact_row(ci_run_fact(run.state, one_line(run.name), one_line(run.summary)), *_link_button(run.url))
         for remark in details.remarks[-_SHOWN_ROWS:]:
             yield _fact_row(_remark_fact(remark), *_link_button(remark.url))
 

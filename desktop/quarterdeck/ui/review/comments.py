@@ -1,40 +1,12 @@
-"""Line comments that have not been sent: writing them, and keeping them across tasks and restarts."""
+"""The box in which a line comment is written."""
 
-from pydantic import ValidationError
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.diffs import LineComment
-from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import Button, ElidedLabel, Surface, TextEdit, Tr, column, row
-
-_COMMENTS, _SUMMARIES = "review.comments", "review.summaries"
-
-
-def saved_comments(conversation: str) -> list[LineComment]:
-    try:
-        return [LineComment.model_validate(each) for each in preferences().recall(_COMMENTS, {}).get(conversation, [])]
-    except (ValidationError, TypeError):  # the file was edited by hand
-        return []
-
-
-def save_comments(conversation: str, comments: list[LineComment]) -> None:
-    _keep(_COMMENTS, conversation, [each.model_dump() for each in comments if each.text.strip()])
-
-
-def saved_summary(conversation: str) -> str:
-    return str(preferences().recall(_SUMMARIES, {}).get(conversation, ""))
-
-
-def save_summary(conversation: str, text: str) -> None:
-    _keep(_SUMMARIES, conversation, text)
-
-
-def _keep(key: str, conversation: str, value: object) -> None:
-    kept = preferences().recall(key, {}) | {conversation: value}
-    preferences().remember(key, {id: each for id, each in kept.items() if each})
 
 
 class CommentEditor(Surface):

@@ -14,11 +14,11 @@ from PySide6.QtGui import (
 
 from quarterdeck.domain.diffs import LineComment
 from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.diff_rows import Side
 from quarterdeck.present.patch import Line, Span
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.canvas import LINE_END, DiffCanvas
 from quarterdeck.ui.review.comments import CommentEditor
-from quarterdeck.ui.review.row_layout import Side
 from quarterdeck.ui.widgets import Tr, bind_text, toast_undo
 
 _LONGEST_QUOTE = 30  # lines
@@ -42,7 +42,7 @@ class DiffCursor(DiffCanvas):
             "PgDown Space": lambda: self._page(1),
             "PgUp Shift+Space": lambda: self._page(-1),
             "Home": lambda: self.move_to(0),
-            "End": lambda: self.move_to(len(self.sheet.rows)),
+            "End": lambda: self.move_to(len(self.diff_rows.rows)),
             "Left": lambda: self._sideways("old"),
             "Right": lambda: self._sideways("new"),
             "N": lambda: self._to_change(1),
@@ -64,7 +64,7 @@ class DiffCursor(DiffCanvas):
         self._keys[key] = action
 
     def move_to(self, index: int) -> None:
-        self.at = max(0, min(index, len(self.sheet.rows) - 1))
+        self.at = max(0, min(index, len(self.diff_rows.rows) - 1))
         self.selection = None
         if row := self.row:
             self.reveal(self.at)
@@ -74,26 +74,26 @@ class DiffCursor(DiffCanvas):
         self.viewport().update()
 
     def spoken(self) -> str:
-        row = self.sheet.rows[self.at]
+        row = self.diff_rows.rows[self.at]
         if line := row.line(self.side):
             key = {"+": "review.line_added", "-": "review.line_removed"}.get(line.sign, "review.line_kept")
             return tr(key, line=line.new or line.old, text=line.text[:LONGEST_LINE])
         return row.comment.text if row.comment else row.text or ", ".join([row.file.path, *row.file.labels()])
 
     def show_file(self, path: str) -> None:
-        self.verticalScrollBar().setValue(self.sheet.tops[self.sheet.headers[path]])
-        self.move_to(self.sheet.headers[path])
+        self.verticalScrollBar().setValue(self.diff_rows.tops[self.diff_rows.headers[path]])
+        self.move_to(self.diff_rows.headers[path])
 
     def select_in(self, file: ShownFile, line: Line, span: Span) -> None:
         """Unfolds the file if need be, and brings the line into view."""
         if file.folded:
             self._fold(file, False)
-        rows = self.sheet.rows
+        rows = self.diff_rows.rows
         index = next(
-            at for at in range(self.sheet.headers[file.path], len(rows)) if line in (rows[at].old, rows[at].new)
+            at for at in range(self.diff_rows.headers[file.path], len(rows)) if line in (rows[at].old, rows[at].new)
         )
         if not self.viewport().rect().contains(self.rect_of(index)):
-            self.verticalScrollBar().setValue(self.sheet.tops[index] - self.viewport().height() // 3)
+            self.verticalScrollBar().setValue(self.diff_rows.tops[index] - self.viewport().height() // 3)
         self.side = "old" if self.split and line.sign == "-" else "new"
         self.move_to(index)
         self.selection = (index, span[0]), (index, span[1])
@@ -101,7 +101,7 @@ class DiffCursor(DiffCanvas):
     def _page(self, direction: int) -> None:
         distance = direction * self.verticalScrollBar().pageStep()
         self.verticalScrollBar().setValue(self.top + distance)
-        self.move_to(self.sheet.row_at(self.sheet.tops[self.at] + distance))
+        self.move_to(self.diff_rows.row_at(self.diff_rows.tops[self.at] + distance))
 
     def _extend(self, direction: int) -> None:
         anchor = self.selection[0][0] if self.selection else self.at
@@ -110,56 +110,56 @@ class DiffCursor(DiffCanvas):
         self.selection = (anchor, 0 if downwards else LINE_END), (self.at, LINE_END if downwards else 0)
 
     def _select_file(self) -> None:
-        first = self.sheet.headers[self.sheet.rows[self.at].file.path]
-        end = min((at for at in self.sheet.headers.values() if at > first), default=len(self.sheet.rows))
+        first = self.diff_rows.headers[self.diff_rows.rows[self.at].file.path]
+        end = min((at for at in self.diff_rows.headers.values() if at > first), default=len(self.diff_rows.rows))
         self.selection = (first, 0), (end - 1, LINE_END)
         self.viewport().update()
 
     def _sideways(self, side: Side) -> None:
-        row = self.sheet.rows[self.at]
+        row = self.diff_rows.rows[self.at]
         if row.kind == "file" and row.file.folded != (side == "old"):
             self.toggle_fold()
         self.side = side if self.split else "new"
         self.viewport().update()
 
     def _to_change(self, direction: int) -> None:
-        rows = self.sheet.rows
+        rows = self.diff_rows.rows
         for index in range(self.at + direction, len(rows) if direction > 0 else 0, direction):
             if rows[index].changed and not rows[index - 1].changed and rows[index - 1].kind != "comment":
-                self.verticalScrollBar().setValue(self.sheet.tops[index] - self.viewport().height() // 3)
+                self.verticalScrollBar().setValue(self.diff_rows.tops[index] - self.viewport().height() // 3)
                 self.move_to(index)
                 return
 
     def _to_file(self, direction: int) -> None:
-        paths = [path for path, at in self.sheet.headers.items() if (at - self.at) * direction > 0]
+        paths = [path for path, at in self.diff_rows.headers.items() if (at - self.at) * direction > 0]
         if paths:
             self.show_file(paths[0 if direction > 0 else -1])
 
     def _activate(self) -> None:
-        if self.sheet.rows[self.at].kind == "file":
+        if self.diff_rows.rows[self.at].kind == "file":
             self.toggle_fold()
         else:
             self.comment()
 
     def toggle_fold(self) -> None:
-        file = self.sheet.rows[self.at].file
+        file = self.diff_rows.rows[self.at].file
         self._fold(file, not file.folded)
 
     def _fold(self, file: ShownFile, folded: bool) -> None:
         self.close_editor()
         file.folded = folded
         self.rebuild()
-        self.move_to(self.sheet.headers[file.path])
+        self.move_to(self.diff_rows.headers[file.path])
 
     def toggle_viewed(self) -> None:
         """Folds the file away and goes on to the next that is not viewed."""
-        file = self.sheet.rows[self.at].file
+        file = self.diff_rows.rows[self.at].file
         file.file.viewed = not file.file.viewed
         self._fold(file, file.file.viewed)
         self.viewed_toggled.emit(file)
         later = [each for each in self.files[self.files.index(file) :] if not each.file.viewed]
         if later:
-            self.move_to(self.sheet.headers[later[0].path])
+            self.move_to(self.diff_rows.headers[later[0].path])
 
     def _selected_rows(self) -> range:
         rows = sorted(row for row, _ in self.selection) if self.selection else [self.at]
@@ -169,10 +169,10 @@ class DiffCursor(DiffCanvas):
         """Without numbers and signs. With no selection, whatever the cursor is on."""
         pieces = []
         for index in self._selected_rows():
-            if line := self.line_in(self.sheet.rows[index], self.side):
+            if line := self.line_in(self.diff_rows.rows[index], self.side):
                 start, end = self.selected_span(index) or (0, LINE_END)
                 pieces.append(line.text.removesuffix("\r")[start : LINE_END if end > LONGEST_LINE else end])
-        row = self.sheet.rows[self.at]
+        row = self.diff_rows.rows[self.at]
         return "\n".join(pieces) if pieces else row.comment.text if row.comment else row.text or row.file.path
 
     def copy(self) -> None:
@@ -180,7 +180,7 @@ class DiffCursor(DiffCanvas):
 
     def comment(self) -> None:
         """Opens the comment at the cursor, or starts one on the selected lines."""
-        comment = self.sheet.rows[self.at].comment or self._new_comment()
+        comment = self.diff_rows.rows[self.at].comment or self._new_comment()
         if comment is None or not self.can_comment or (self.inset and self.inset[0] is comment):
             return
         self.close_editor()
@@ -195,8 +195,8 @@ class DiffCursor(DiffCanvas):
         editor.field.setFocus()
 
     def _new_comment(self) -> LineComment | None:
-        file = self.sheet.rows[self.at].file
-        rows = [self.sheet.rows[index] for index in self._selected_rows()]
+        file = self.diff_rows.rows[self.at].file
+        rows = [self.diff_rows.rows[index] for index in self._selected_rows()]
         lines = [line for row in rows if row.file is file and (line := row.line(self.side))][-_LONGEST_QUOTE:]
         if not lines:
             return None
@@ -219,7 +219,7 @@ class DiffCursor(DiffCanvas):
             self.comments_changed.emit()
 
     def delete_comment(self) -> None:
-        if comment := self.sheet.rows[self.at].comment:
+        if comment := self.diff_rows.rows[self.at].comment:
             self.close_editor()
             self.comments[:] = [each for each in self.comments if each is not comment]
             self.rebuild()
@@ -236,7 +236,7 @@ class DiffCursor(DiffCanvas):
         modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         name = QKeySequence(modifiers.value | event.key()).toString()
         action = self._keys.get(event.text() if event.text() in ("[", "]") else name)  # AltGr on many layouts
-        if action and self.sheet.rows:
+        if action and self.diff_rows.rows:
             action()
         else:
             event.ignore()

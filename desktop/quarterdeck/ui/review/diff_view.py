@@ -12,10 +12,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip
 
 from quarterdeck.present.changed_file import LONGEST_LINE
+from quarterdeck.present.diff_rows import Side
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.canvas import Place
 from quarterdeck.ui.review.cursor import DiffCursor
-from quarterdeck.ui.review.row_layout import Side
 from quarterdeck.ui.widgets import Menu, Tr, plain_tooltip
 
 
@@ -27,12 +27,12 @@ class DiffView(DiffCursor):
 
     def _hit(self, point: QPoint) -> tuple[int, Side]:
         header, rect = self.pinned_header()
-        index = header if rect.contains(point) else self.sheet.row_at(self.top + point.y())
+        index = header if rect.contains(point) else self.diff_rows.row_at(self.top + point.y())
         return index, "new" if point.x() >= self.drawing.left_of("new") else "old"
 
     def _place(self, point: QPoint) -> Place:
-        index = self.sheet.row_at(self.top + point.y())
-        row = self.sheet.rows[index]
+        index = self.diff_rows.row_at(self.top + point.y())
+        row = self.diff_rows.rows[index]
         if (line := self.line_in(row, self.side)) is None:
             return index, 0
         part = (point.y() - self.rect_of(index).y()) // self.drawing.line_height
@@ -41,11 +41,11 @@ class DiffView(DiffCursor):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        if event.button() != Qt.MouseButton.LeftButton or self.top + point.y() >= self.sheet.tops[-1]:
+        if event.button() != Qt.MouseButton.LeftButton or self.top + point.y() >= self.diff_rows.tops[-1]:
             return
         earlier = self.selection[0] if self.selection else (self.at, 0)
         self.at, self.side = self._hit(point)
-        row = self.sheet.rows[self.at]
+        row = self.diff_rows.rows[self.at]
         in_gutter = point.x() - self.drawing.left_of(self.side) < self.drawing.gutter
         if self.selected_span(self.at) is None or not in_gutter:
             self.selection = None
@@ -61,7 +61,7 @@ class DiffView(DiffCursor):
         self.viewport().update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self.sheet.rows:
+        if not self.diff_rows.rows:
             return
         point = event.position().toPoint()
         index, side = self._hit(point)
@@ -70,7 +70,9 @@ class DiffView(DiffCursor):
             self.at = self.selection[1][0]
             self.verticalScrollBar().setValue(self.top + point.y() - max(0, min(point.y(), self.viewport().height())))
             self.viewport().update()
-        on_code = self.sheet.rows[index].kind == "line" and point.x() - self.drawing.left_of(side) > self.drawing.gutter
+        on_code = (
+            self.diff_rows.rows[index].kind == "line" and point.x() - self.drawing.left_of(side) > self.drawing.gutter
+        )
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor if on_code else Qt.CursorShape.ArrowCursor)
         self._hover((index, side) if self.can_comment else None)
 
@@ -94,11 +96,11 @@ class DiffView(DiffCursor):
             self.mousePressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if not self.sheet.rows:
+        if not self.diff_rows.rows:
             return
         if event.reason() == QContextMenuEvent.Reason.Mouse and self.selection is None:
             self.at, self.side = self._hit(event.pos())
-        row, menu = self.sheet.rows[self.at], Menu(self)
+        row, menu = self.diff_rows.rows[self.at], Menu(self)
         menu.add(Tr("review.copy"), self.copy, shortcut="Ctrl+C")
         menu.add(Tr("review.copy_path"), lambda: QGuiApplication.clipboard().setText(row.file.path))
         if row.comment:
@@ -111,9 +113,9 @@ class DiffView(DiffCursor):
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Leave:
             self._hover(None)
-        elif isinstance(event, QHelpEvent) and self.sheet.rows:
+        elif isinstance(event, QHelpEvent) and self.diff_rows.rows:
             index, _ = self._hit(event.pos())
-            row, on_box = self.sheet.rows[index], event.x() >= self.drawing.viewed_box(self.rect_of(index)).x()
+            row, on_box = self.diff_rows.rows[index], event.x() >= self.drawing.viewed_box(self.rect_of(index)).x()
             tip = "" if row.kind != "file" else tr("review.viewed_tip") if on_box else row.file.path
             QToolTip.showText(event.globalPos(), plain_tooltip(tip), self)
             return True

@@ -9,10 +9,10 @@ from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter, QTextCharFormat
 
 from quarterdeck.domain.diffs import ChangedFile
 from quarterdeck.present.changed_file import ShownFile, printable, shown_text
+from quarterdeck.present.diff_rows import TAB_CELLS, DiffRow, Side, wrap
 from quarterdeck.present.patch import Line, Span, changed_words
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.documents import qt_length
-from quarterdeck.ui.review.row_layout import TAB_CELLS, SheetRow, Side, wrap
 from quarterdeck.ui.theme import paint_icon, theme
 from quarterdeck.ui.widgets.lists import line_height, paint_plate, paint_text
 
@@ -104,7 +104,7 @@ class Drawing:
     def left_of(self, side: Side) -> int:
         return self.width // 2 if self.split and side == "new" else 0
 
-    def height_of(self, row: SheetRow) -> int:
+    def height_of(self, row: DiffRow) -> int:
         if row.kind == "line":
             return self.line_height * max(self._visual_lines(row.old), self._visual_lines(row.new))
         if row.comment is not None:
@@ -128,7 +128,7 @@ class Drawing:
     def comment_card(self, rect: QRect) -> QRect:
         return rect.adjusted(_MARGIN, 6, -_MARGIN, -6)
 
-    def paint(self, painter: QPainter, rect: QRect, row: SheetRow) -> None:
+    def paint(self, painter: QPainter, rect: QRect, row: DiffRow) -> None:
         """Any row but a line of code."""
         if row.kind == "file":
             self._paint_header(painter, rect, row.file)

@@ -5,22 +5,21 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
-from quarterdeck.api.methods.tasks import AcceptTask, ArchiveTask, CancelTask, ResumeTask
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.tasks import Task
+from quarterdeck.present.actions import main_action
+from quarterdeck.present.cards import summary_facts
 from quarterdeck.ui.external_programs import open_link
-from quarterdeck.ui.review.actions import STOPPED, UNDER_WAY, TaskActions, has_changes
-from quarterdeck.ui.review.facts import facts_of
+from quarterdeck.ui.review.actions import ActionRunner
+from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.theme import restyle
 from quarterdeck.ui.widgets import (
     Banner,
     Button,
-    Callback,
     ElidedLabel,
     IconButton,
     IconLabel,
     Surface,
-    Text,
     Tr,
     clear_layout,
     column,
@@ -29,16 +28,16 @@ from quarterdeck.ui.widgets import (
 
 
 class Footer(Surface):
-    merge_requested = Signal()
     review_requested = Signal()
     checks_requested = Signal(str)  # with the log to show
 
-    def __init__(self, actions: TaskActions) -> None:
+    def __init__(self, actions: ActionRunner) -> None:
         super().__init__()
         self._actions = actions
-        self._deed: Callback | None = None
+        self._main_action: str | None = None
         self._shown: Task | None = None
-        self.refusal, self.preview = Banner(), Banner()
+        self.refusal = Banner()
+        self.preview = Banner()
         self._dismiss = IconButton("x", Tr("widgets.dismiss"), on_click=self._dismiss_refusal, size=22)
         if line := self.refusal.layout():
             line.addWidget(self._dismiss)
@@ -53,14 +52,11 @@ class Footer(Surface):
 
     def show_task(self, conversation: Conversation, task: Task, comments: int) -> None:
         status = Tr("review.is_archived") if conversation.archived else conversation.reason
-        if task.state in STOPPED and not conversation.archived:
+        if task.state in ("failed", "interrupted", "cancelled") and not conversation.archived:
             status = Tr(f"lanes.{task.state}")  # the cause is in the conversation beside it
         self._status.set_text(status or "")
-        text, self._deed, primary = self._next_step(conversation, task)
-        self.main_button.set_text(text)
-        self.main_button.setEnabled(self._deed is not None and task.conversation not in self._actions.busy)
-        restyle(self.main_button, variant="primary" if primary and not comments else "default")
-        reviewable = has_changes(task) and task.state not in ("merged", "accepted") and not conversation.archived
+        self._show_main_button(task, comments)
+        reviewable = task.has_changes and task.state not in ("merged", "accepted") and not conversation.archived
         self.review_button.setVisible(reviewable or comments > 0)
         self.review_button.set_text(Tr("review.send_comments", count=comments) if comments else Tr("review.review"))
         restyle(self.review_button, variant="primary" if comments else "default")
@@ -80,41 +76,37 @@ class Footer(Surface):
             )
         self.preview.setVisible(url is not None)
         clear_layout(self._fact_line)
-        facts = list(facts_of(task))
+        facts = summary_facts(task.model_dump())
         for fact in facts:
-            self._fact_line.addWidget(IconLabel(fact.icon, fact.tone, 14))
-            self._fact_line.addWidget(
-                ElidedLabel(fact.title, "small", "muted" if fact.tone == "success" else fact.tone)
-            )
+            if fact.icon:
+                self._fact_line.addWidget(IconLabel(fact.icon, fact.tone, 14))
+            self._fact_line.addWidget(ElidedLabel(fact.text, "small", "muted" if fact.tone == "success" else fact.tone))
             self._fact_line.addSpacing(8)
         self._fact_line.addStretch(1)
         self._facts.setVisible(bool(facts))
 
-    def _next_step(self, conversation: Conversation, task: Task) -> tuple[Text, Callback | None, bool]:
-        """The main button's words and deed, and whether it is what the person most likely wants."""
-        run = self._actions.run
-        if conversation.archived:
-            return Tr("review.restore"), partial(run, ArchiveTask, archived=False), False
-        if task.step == "merging":
-            return Tr("lanes.merging"), None, False
-        if task.state in STOPPED or (task.state == "blocked" and conversation.trouble and conversation.turn == "idle"):
-            return Tr("review.resume"), partial(run, ResumeTask), task.state != "cancelled"
-        if task.state in UNDER_WAY:
-            return Tr("review.cancel"), partial(run, CancelTask), False
-        if task.state != "finished":
-            return Tr("review.archive"), partial(self._actions.attempt, self._actions.archive), False
-        if not has_changes(task):
-            return Tr("review.accept"), partial(run, AcceptTask), True
-        sound = all(fact.tone != "failed" for fact in facts_of(task))
-        return Tr("review.merge"), lambda: self.merge_requested.emit(), sound
+    def _show_main_button(self, task: Task, comments: int) -> None:
+        record = task.model_dump()
+        action = TASK_ACTIONS.get(main_action(record) or "")
+        merging = task.step == "merging"  # a second click on Merge must not fall on Cancel
+        self._main_action = action.name if action and not merging else None
+        if merging:
+            self.main_button.set_text(Tr("lanes.merging"))
+        elif action:
+            self.main_button.set_text(action.label(task))
+        self.main_button.setVisible(merging or action is not None)
+        self.main_button.setEnabled(self._main_action is not None and task.conversation not in self._actions.busy)
+        all_well = all(fact.tone != "failed" for fact in summary_facts(record))
+        invited = task.next_action is not None and all_well and not comments
+        restyle(self.main_button, variant="primary" if invited else "default")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._facts.isVisible() and self._facts.geometry().contains(event.position().toPoint()):
             self.checks_requested.emit("check")
 
     def _perform(self) -> None:
-        if self._deed:
-            self._deed()
+        if self._main_action:
+            self._actions.run(self._main_action)
 
     def _dismiss_refusal(self) -> None:
         if self._shown:

@@ -1,22 +1,25 @@
 """The pane beside a task's conversation."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from quarterdeck.api.methods.tasks import MergeTask
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.domain.tasks import Task
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.review.actions import TaskActions
+from quarterdeck.ui.review.actions import ActionRunner
 from quarterdeck.ui.review.changes import ChangesPage
 from quarterdeck.ui.review.checks import ChecksPage
 from quarterdeck.ui.review.details import DetailsPage
 from quarterdeck.ui.review.footer import Footer
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.sending import SendReviewDialog
+from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.widgets import Hairline, Header, IconButton, Label, Menu, Surface, Tabs, Tr, column, spawn
 
-# The keys of the diff, for the shortcut sheet.
+# The keys of the diff, for the list of shortcuts.
 KEYS = (
     ("J, K", "review.key_line"),
     ("N, P", "review.key_change"),
@@ -29,7 +32,7 @@ KEYS = (
     ("R", "review.since_review"),
     ("Ctrl+F", "review.find"),
     ("Ctrl+Return", "review.key_send"),
-    ("Ctrl+Shift+M", "review.merge"),
+    (TASK_ACTIONS["merge"].keys, "actions.merge"),
 )
 
 
@@ -41,11 +44,13 @@ class ReviewPane(Surface):
         self._link = link
         self._id: str | None = None
         self._conversation: Conversation | None = None
-        self._actions = TaskActions(self, link)
-        self.changes, self.checks, self.details = ChangesPage(link), ChecksPage(self._actions), DetailsPage(link)
+        self._actions = ActionRunner(self, link, self._commit_on_screen)
+        self.changes = ChangesPage(link)
+        self.checks = ChecksPage(self._actions)
+        self.details = DetailsPage(link)
         self._pages: dict[str, TaskPage] = {"changes": self.changes, "checks": self.checks, "details": self.details}
         self.tabs = Tabs((name, Tr(f"review.tab_{name}")) for name in self._pages)
-        self._try = IconButton("play", Tr("review.try_it"), on_click=self._actions.toggle_try)
+        self._try = IconButton("play", Tr("actions.try"), on_click=partial(self._actions.run, "try"))
         self._edit = IconButton("square-pen", Tr("review.open_editor"), on_click=self._actions.open_editor)
         self._more = IconButton("ellipsis", Tr("review.more"), on_click=self._show_menu)
         header = Header(self.tabs, gap := Label(), self._try, self._edit, self._more, grow=gap)
@@ -59,12 +64,13 @@ class ReviewPane(Surface):
         self.setFocusProxy(self.changes)
         self.changes.view.bind("Ctrl+Return", self._review)
         self.changes.view.bind("Ctrl+Enter", self._review)
-        merge = QShortcut(QKeySequence("Ctrl+Shift+M"), self)
-        merge.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        merge.activated.connect(self._merge)
+        for action in TASK_ACTIONS.values():
+            if action.keys:
+                shortcut = QShortcut(QKeySequence(action.keys), self)
+                shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+                shortcut.activated.connect(partial(self._on_action_key, action.name))
         self.tabs.chosen.connect(self._on_tab_chosen)
         self.changes.comments_changed.connect(self._show_footer)
-        self.footer.merge_requested.connect(self._merge)
         self.footer.review_requested.connect(self._review)
         self.footer.checks_requested.connect(self._show_checks)
         self._actions.changed.connect(self._on_action_changed)
@@ -85,16 +91,14 @@ class ReviewPane(Surface):
     def _on_conversation_changed(self, conversation: Conversation) -> None:
         if conversation.id != self._id or (task := conversation.task) is None:
             return
-        self._conversation, self._actions.task = conversation, task
+        self._conversation = conversation
+        self._actions.task = task
         self.setEnabled(True)
         for page in self._pages.values():
             page.show_task(task)
-        has_folder = task.worktree is not None and not conversation.archived
-        self._edit.setVisible(has_folder and self._link.local)
-        self._try.setVisible(has_folder)
-        self._try.set_icon(
-            *(("square", Tr("review.stop_trying")) if task.preview_url else ("play", Tr("review.try_it")))
-        )
+        self._edit.setVisible(task.worktree is not None and self._link.local)
+        self._try.setVisible("try" in task.actions)
+        self._try.set_icon("square" if task.preview_url else "play", TASK_ACTIONS["try"].label(task))
         self._show_footer()
 
     def _on_action_changed(self) -> None:
@@ -124,23 +128,27 @@ class ReviewPane(Surface):
     def _show_menu(self) -> None:
         if self._conversation and self._conversation.task:
             menu = Menu(self)
-            self._actions.fill_menu(menu, self._conversation, self._conversation.task)
+            self._actions.fill_menu(menu, self._conversation.task, self._conversation.agent)
             menu.popup_under(self._more)
 
-    def _merge(self) -> None:
-        """Only the commit that the person is looking at."""
-        task = self._actions.task
-        if task and task.evidence and task.conversation not in self._actions.busy:
-            seen = self.changes.commit if self.changes.isVisible() else None
-            self._actions.run(MergeTask, commit=seen or task.evidence.commit)
+    def _commit_on_screen(self) -> str | None:
+        return self.changes.commit if self.changes.isVisible() else None
+
+    def _on_action_key(self, name: str) -> None:
+        if self._id not in self._actions.busy:
+            self._actions.run(name)
 
     def _review(self) -> None:
         if task := self._actions.task:
-            view = self.changes.view
-            view.close_editor()
-            dialog = SendReviewDialog(self, self._link, task, view.comments)
-            dialog.comments_changed.connect(view.rebuild)
-            dialog.comments_changed.connect(self._show_footer)
-            dialog.accepted.connect(self.changes.reload)
-            dialog.open()
-            dialog.summary.setFocus()
+            self.changes.view.close_editor()
+            spawn(self, self._open_review(task), key="review")
+
+    async def _open_review(self, task: Task) -> None:
+        review = await self.changes.read_review(task)
+        dialog = SendReviewDialog(self, self._link, task, review)
+        dialog.edited.connect(partial(self.changes.unsent.keep, task.conversation, review))
+        dialog.comments_changed.connect(self.changes.view.rebuild)
+        dialog.comments_changed.connect(self._show_footer)
+        dialog.accepted.connect(self.changes.reload)
+        dialog.open()
+        dialog.summary.setFocus()

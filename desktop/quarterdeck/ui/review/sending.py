@@ -7,11 +7,10 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.tasks import SendReview
-from quarterdeck.domain.diffs import LineComment
+from quarterdeck.domain.diffs import LineComment, ReviewDraft
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.review.comments import save_comments, save_summary, saved_summary
 from quarterdeck.ui.widgets import (
     Dialog,
     ElidedLabel,
@@ -31,21 +30,29 @@ _TALLEST_LIST = 240
 class SendReviewDialog(Dialog):
     """With nothing written, it only notes the changes as reviewed."""
 
+    edited = Signal()
     comments_changed = Signal()
 
-    def __init__(self, parent: QWidget, link: EngineLink, task: Task, comments: list[LineComment]) -> None:
-        self.summary = TextEdit(Tr("review.summary_placeholder"), saved_summary(task.conversation))
+    def __init__(self, parent: QWidget, link: EngineLink, task: Task, review: ReviewDraft) -> None:
+        self.summary = TextEdit(Tr("review.summary_placeholder"), review.summary)
         self._list = Group()
         self._page = ScrollPage(self._list, margins=0)
         title = Tr("review.review_title", task=task.id)
         super().__init__(parent, title, self._page, self.summary, action="", submit=self._send, width=520)
-        self._link, self._task, self._comments = link, task, comments
+        self._link = link
+        self._task = task
+        self._review = review
+        self._comments = review.comments
         self.summary.setFixedHeight(110)
         self.summary.submitted.connect(self.submit)
         self.summary.textChanged.connect(self._name_action)
-        self.summary.textChanged.connect(lambda: save_summary(task.conversation, self.summary.toPlainText()))
+        self.summary.textChanged.connect(self._on_summary_typed)
         self.summary.moveCursor(QTextCursor.MoveOperation.End)
         self._show_comments()
+
+    def _on_summary_typed(self) -> None:
+        self._review.summary = self.summary.toPlainText()
+        self.edited.emit()
 
     def _show_comments(self) -> None:
         rows = [self._row(comment) for comment in self._comments]
@@ -66,13 +73,14 @@ class SendReviewDialog(Dialog):
 
     def _delete(self, *gone: LineComment) -> None:
         self._comments[:] = [comment for comment in self._comments if comment not in gone]
-        save_comments(self._task.conversation, self._comments)
+        self.edited.emit()
         self.comments_changed.emit()
         self._show_comments()
         self.fit()
 
     async def _send(self) -> None:
-        task, text = self._task, self.summary.toPlainText().strip()
+        task = self._task
+        text = self.summary.toPlainText().strip()
         comments = sorted(self._comments, key=lambda comment: (comment.path, comment.line))
         await self._link.call(SendReview(project=task.project, task=task.id, comments=comments, text=text))
         self.summary.clear()

@@ -10,13 +10,11 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.api.methods import tasks
 from quarterdeck.api.methods.agents import DetectAgents, ProbeAgent
 from quarterdeck.api.methods.conversations import Assign, Resume, Stop
 from quarterdeck.api.methods.projects import ContinueProject, SetProject
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.projects import Project
-from quarterdeck.domain.tasks import Task
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui import removal
 from quarterdeck.ui.link import EngineLink
@@ -72,12 +70,11 @@ def conversation_actions(owner: QWidget, workspace: Workspace, link: EngineLink)
 
 
 def conversation_menu(owner: QWidget, workspace: Workspace, link: EngineLink, conversation: Conversation) -> Menu:
-    menu, id = Menu(owner), conversation.id
-    if conversation.task:
-        _add_task_entries(menu, owner, link, conversation.task)
-    elif conversation.turn != "idle":
+    menu = Menu(owner)
+    id = conversation.id
+    if not conversation.task and conversation.turn != "idle":
         menu.add(Tr("projects_ui.stop"), lambda: spawn(owner, link.call(Stop(conversation=id))), icon="circle-stop")
-    elif conversation.trouble:
+    elif not conversation.task and conversation.trouble:
         menu.add(Tr("projects_ui.resume"), lambda: spawn(owner, link.call(Resume(conversation=id))), icon="play")
     if conversation.assignee != link.account:
         take = Assign(conversation=id, assignee=link.account)
@@ -86,31 +83,6 @@ def conversation_menu(owner: QWidget, workspace: Workspace, link: EngineLink, co
     conversation_actions(owner, workspace, link).fill(menu, conversation)
     add_developer_entries(owner, workspace, link, menu, conversation)
     return menu
-
-
-def _add_task_entries(menu: Menu, owner: QWidget, link: EngineLink, task: Task) -> None:
-    def resume(agent: str | None = None) -> None:
-        spawn(owner, link.call(tasks.ResumeTask(project=task.project, task=task.id, agent=agent)))
-
-    if task.state in ("failed", "interrupted", "cancelled") or link.conversations[task.conversation].trouble:
-        menu.add(Tr("projects_ui.resume"), resume, icon="play")
-        worker = link.conversations[task.conversation].agent
-        if others := [agent for agent in link.agents.values() if agent.status == "ready" and agent.name != worker]:
-            agents = menu.submenu(Tr("projects_ui.other_agent"), icon="bot")
-            for agent in others:
-                agents.add(agent.label, partial(resume, agent.name))
-    if task.state in ("queued", "working", "blocked", "failed", "interrupted"):
-        cancel = tasks.CancelTask(project=task.project, task=task.id)
-        menu.add(Tr("projects_ui.cancel_task"), lambda: spawn(owner, link.call(cancel)), icon="circle-stop")
-    if task.state == "merged" and task.merge_commit:
-        menu.add(Tr("review.revert"), lambda: spawn(owner, revert_task(owner, link, task)), icon="undo-2")
-
-
-async def revert_task(owner: QWidget, link: EngineLink, task: Task) -> None:
-    words = Tr("review.revert_title", task=task.id), Tr("review.revert_body"), Tr("review.revert_action")
-    if await confirm(owner, *words, danger=True):
-        await link.call(tasks.RevertTask(project=task.project, task=task.id))
-        toast(owner, Tr("review.reverted", task=task.id))
 
 
 def add_developer_entries(

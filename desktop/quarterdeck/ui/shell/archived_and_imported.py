@@ -1,13 +1,16 @@
 """Conversations that are not on the board: archived ones, and sessions that an agent kept by itself."""
 
 from datetime import datetime
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.api.methods.conversations import ListConversations
+from quarterdeck.api.contract import Returns
+from quarterdeck.api.methods.conversations import Archive, ListConversations
 from quarterdeck.api.methods.library import AgentSession, ImportSession, ListAgentSessions
+from quarterdeck.api.methods.tasks import ArchiveTask
+from quarterdeck.domain.conversations import Conversation
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.chat.actions import archiving
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.palette import ListField
 from quarterdeck.ui.shell.titles import title_of
@@ -26,6 +29,12 @@ from quarterdeck.ui.widgets import (
     row,
     spawn,
 )
+
+
+def _restoring(conversation: Conversation) -> Returns[Any]:
+    if task := conversation.task:
+        return ArchiveTask(project=task.project, task=task.id, archived=False)
+    return Archive(conversation=conversation.id, archived=False)
 
 
 class _Picker(Dialog):
@@ -94,7 +103,7 @@ class ArchiveDialog(_Picker):
 
     async def _restore_current(self) -> None:
         if chosen := self.rows.current:
-            await self._link.call(archiving(chosen.value, False))
+            await self._link.call(_restoring(chosen.value))
             await self._load()
 
 

@@ -11,18 +11,7 @@ from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QObject, Qt,
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.text import i18n
-
-
-class Tr:
-    """`tr`, put off until the text is shown."""
-
-    def __init__(self, key: str, /, **params: object) -> None:
-        self.key = key
-        self.params = params
-
-    def __str__(self) -> str:
-        return i18n.translate(self.key, self.params)
-
+from quarterdeck.text.i18n import Tr as Tr
 
 Text = str | Tr | Phrase | KnownError
 

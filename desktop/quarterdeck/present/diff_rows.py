@@ -17,7 +17,7 @@ _LOOK_BACK = 24  # how far from the edge a line may break for the sake of a whol
 
 
 @dataclass(slots=True, eq=False)
-class SheetRow:
+class DiffRow:
     kind: Literal["file", "note", "hunk", "line", "comment"]
     file: ShownFile
     old: Line | None = None
@@ -66,47 +66,47 @@ def locate(comment: LineComment, file: ShownFile) -> Line | None:
     return min(found, key=lambda each: each[:2])[2] if found else None
 
 
-def _file_rows(file: ShownFile, comments: Sequence[LineComment], split: bool) -> Iterator[SheetRow]:
-    yield SheetRow("file", file)
+def _file_rows(file: ShownFile, comments: Sequence[LineComment], split: bool) -> Iterator[DiffRow]:
+    yield DiffRow("file", file)
     if file.folded:
         return
-    yield from (SheetRow("note", file, text=note) for note in file.notes())
-    under: dict[Line | None, list[SheetRow]] = {}
+    yield from (DiffRow("note", file, text=note) for note in file.notes())
+    under: dict[Line | None, list[DiffRow]] = {}
     for comment in comments:
         line = locate(comment, file)
         if line is not None:
             comment.line = getattr(line, comment.side)
-        under.setdefault(line, []).append(SheetRow("comment", file, comment=comment))
+        under.setdefault(line, []).append(DiffRow("comment", file, comment=comment))
     yield from under.pop(None, ())
     for hunk in file.hunks:
         if max(hunk.old_start, hunk.new_start) > 1:
-            yield SheetRow("hunk", file, text=hunk.heading)
+            yield DiffRow("hunk", file, text=hunk.heading)
         single = ((None if line.sign == "+" else line, None if line.sign == "-" else line) for line in hunk.lines)
         for old, new in hunk.pairs() if split else single:
-            yield SheetRow("line", file, old, new)
+            yield DiffRow("line", file, old, new)
             if under:
                 yield from (*under.pop(old, ()), *under.pop(new, ()))
             if file.file.kind != "link" and ((old and old.ends_bare) or (new and new.ends_bare)):
-                yield SheetRow("hunk", file, text=tr("review.no_final_newline"))
+                yield DiffRow("hunk", file, text=tr("review.no_final_newline"))
 
 
-class Sheet:
+class DiffRows:
     def __init__(self, files: Sequence[ShownFile], comments: Sequence[LineComment], split: bool) -> None:
-        self.rows: list[SheetRow] = []
+        self.rows: list[DiffRow] = []
         self.headers: dict[str, int] = {}  # each file's first row, by path
         self.tops = [0]  # one more than there are rows
         for file in files:
             self.headers[file.path] = len(self.rows)
             self.rows += _file_rows(file, [each for each in comments if each.path == file.path], split)
 
-    def measure(self, height_of: Callable[[SheetRow], int]) -> None:
+    def measure(self, height_of: Callable[[DiffRow], int]) -> None:
         self.tops = list(accumulate(map(height_of, self.rows), initial=0))
 
     def row_at(self, y: int) -> int:
         return max(0, min(bisect_right(self.tops, y), len(self.rows)) - 1)
 
-    def find(self, earlier: SheetRow) -> int:
-        """The row that best stands for one of an earlier sheet."""
+    def find(self, earlier: DiffRow) -> int:
+        """The row that best stands for one of an earlier layout."""
         first = self.headers.get(earlier.file.path, 0)
         line = earlier.line("new")
         number = earlier.comment.line if earlier.comment else (line.new or line.old or 0) if line else 0

@@ -1,0 +1,139 @@
+"""The engine's evidence about a task, in words. Every client takes its wording from here.
+
+Tasks come as plain JSON, so that the command line needs no pydantic.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from quarterdeck.text.i18n import Tr
+
+Record = Mapping[str, Any]
+Tone = Literal["muted", "accent", "success", "warning", "failed"]
+
+_CONFLICTS_NAMED = 8
+_CI_LOOKS: dict[str, tuple[str, Tone]] = {
+    "passed": ("circle-check", "success"),
+    "failed": ("circle-x", "failed"),
+    "pending": ("clock", "muted"),
+}
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One thing that is known. Each client has its own colour for a tone, and may leave out the icon and detail."""
+
+    text: str | Tr
+    tone: Tone = "muted"
+    icon: str | None = None
+    detail: str | Tr = ""
+    joined: bool = False  # sits close to the one before
+
+
+def change_facts(evidence: Record | None) -> list[Fact]:
+    """How many files changed, then the lines added and the lines removed."""
+    if not evidence or not evidence["files"]:
+        return []
+    return [
+        Fact(Tr("evidence.files", count=evidence["files"])),
+        Fact(f"+{evidence['added']}", "success", joined=True),
+        Fact(f"−{evidence['removed']}", "failed", joined=True),
+    ]
+
+
+def check_fact(task: Record) -> Fact | None:
+    check = task["check"]
+    evidence = task["evidence"]
+    if task["step"] == "checking":
+        return Fact(Tr("evidence.check_running"), "muted", "clock")
+    if check is None:
+        return None
+    seconds = f"{check['seconds']:.1f}" if check["seconds"] < 10 else round(check["seconds"])
+    detail = Tr("evidence.check_detail", command=check["command"], commit=check["commit"][:7], seconds=seconds)
+    if evidence and evidence["commit"] != check["commit"]:
+        return Fact(Tr("evidence.check_stale"), "warning", "history", detail)
+    if check["passed"]:
+        tone: Tone = "muted" if stale_fact(task) else "success"
+        return Fact(Tr("evidence.check_passed"), tone, "circle-check", detail)
+    text = Tr("evidence.check_timed_out" if check["timed_out"] else "evidence.check_failed")
+    return Fact(text, "failed", "circle-x", detail)
+
+
+def unchecked_fact() -> Fact:
+    return Fact(Tr("evidence.check_none"), "muted", "circle-dashed", Tr("evidence.check_none_detail"))
+
+
+def stale_fact(task: Record) -> Fact | None:
+    if not task["evidence"] or not task["evidence"]["stale"]:
+        return None
+    return Fact(Tr("evidence.stale"), "warning", "history", Tr("evidence.stale_detail"))
+
+
+def conflict_fact(task: Record) -> Fact | None:
+    paths = task["evidence"]["conflicts"] if task["evidence"] else []
+    if not paths:
+        return None
+    named = paths[:_CONFLICTS_NAMED]
+    if len(paths) > _CONFLICTS_NAMED:
+        named.append("…")
+    return Fact(Tr("evidence.conflicts", count=len(paths)), "failed", "triangle-alert", "\n".join(named))
+
+
+def merge_fact(task: Record) -> Fact | None:
+    """The merge itself, or else what the trial merge found."""
+    evidence = task["evidence"]
+    if task["state"] == "merged":
+        detail = Tr("evidence.merged_detail", commit=task["merge_commit"][:7]) if task["merge_commit"] else ""
+        return Fact(Tr("lanes.merged"), "success", "git-merge", detail)
+    if not evidence or not evidence["files"] or task["state"] == "accepted":
+        return None
+    trial = Tr("evidence.merges_cleanly_detail", commit=evidence["base_commit"][:7])
+    clean = Fact(Tr("evidence.merges_cleanly"), "success", "circle-check", trial)
+    return conflict_fact(task) or stale_fact(task) or clean
+
+
+def pull_fact(pull: Record) -> Fact:
+    """The most pressing thing about a pull request."""
+    news = _pull_news(pull)
+    tones: dict[str, Tone] = {
+        "failed": "failed",
+        "changes_requested": "warning",
+        "approved": "success",
+        "merged": "success",
+    }
+    return Fact(Tr(f"evidence.pull_{news}", number=pull["number"]), tones.get(news, "muted"), "git-pull-request")
+
+
+def _pull_news(pull: Record) -> str:
+    if pull["state"] in ("open", "draft"):
+        if pull["checks"] == "failed":
+            return "failed"
+        if pull["review"] == "changes_requested":
+            return "changes_requested"
+        if pull["checks"] == "pending":
+            return "pending"
+        if pull["review"] == "approved":
+            return "approved"
+    return str(pull["state"])
+
+
+def pull_facts(pull: Record) -> list[Fact]:
+    """A pull request's state, CI, review and comments, each by itself."""
+    facts = [Fact(Tr(f"evidence.pull_{pull['state']}", number=pull["number"]), icon="git-pull-request")]
+    if pull["checks"] != "none":
+        facts.append(Fact(Tr(f"evidence.ci_{pull['checks']}"), ci_tone(pull["checks"])))
+    if pull["review"] != "none":
+        facts.append(Fact(Tr(f"evidence.{pull['review']}"), "success" if pull["review"] == "approved" else "warning"))
+    if pull["comments"]:
+        facts.append(Fact(Tr("evidence.comments", count=pull["comments"])))
+    return facts
+
+
+def ci_tone(state: str) -> Tone:
+    return _CI_LOOKS[state][1]
+
+
+def ci_run_fact(state: str, name: str, summary: str) -> Fact:
+    icon, tone = _CI_LOOKS[state]
+    return Fact(Tr(f"evidence.run_{state}", name=name), tone, icon, summary)

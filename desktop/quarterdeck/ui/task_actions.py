@@ -1,0 +1,203 @@
+"""Each action on a task, once, for the menus, the footer, the banner and the palette.
+
+The engine says which actions a task allows and which comes next. Nothing here looks at a task's state.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from quarterdeck.api.contract import Returns
+from quarterdeck.api.methods import pulls, tasks
+from quarterdeck.api.methods.projects import SetProject
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.tasks import Task
+from quarterdeck.present.actions import action_label
+from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.widgets import (
+    CheckBox,
+    Dialog,
+    Field,
+    Label,
+    LineEdit,
+    Menu,
+    TextEdit,
+    Tr,
+    confirm,
+    spawn,
+    toast,
+    toast_undo,
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The task to act on, and the widget that shows the action's dialogs and notices."""
+
+    owner: QWidget
+    link: EngineLink
+    task: Task
+    open_conversation: Callable[[str], object]
+    agent: str | None = None  # the one that the person chose
+    commit: str | None = None  # the one whose diff is on screen
+
+    async def call(self, method: Callable[..., Returns[Task]], **fields: object) -> Task:
+        return await self.link.call(method(project=self.task.project, task=self.task.id, **fields))
+
+
+Command = Callable[[Target], Awaitable[object]]
+
+
+@dataclass(frozen=True)
+class TaskAction:
+    """One row of the table. `name` is as in `Task.actions`."""
+
+    name: str
+    icon: str
+    command: Command
+    keys: str = ""  # they work in the review pane
+
+    def label(self, task: Task) -> Tr:
+        return action_label(self.name, task.model_dump())
+
+    def start(self, target: Target, busy: QWidget | None = None) -> None:
+        """A refusal shows as a toast. `busy` is disabled meanwhile."""
+
+        async def run() -> None:
+            await self.command(target)
+
+        spawn(target.owner, run(), busy=busy)
+
+
+async def _merge(target: Target) -> None:
+    """Only the commit that the person is looking at."""
+    evidence = target.task.evidence
+    await target.call(tasks.MergeTask, commit=target.commit or (evidence and evidence.commit))
+
+
+async def _ask_for_review(target: Target) -> None:
+    reviewer = await target.call(tasks.AskForReview, agent=target.agent)
+    show = partial(target.open_conversation, reviewer.conversation)
+    toast(target.owner, Tr("review.review_asked", task=reviewer.id), action=Tr("review.show"), on_action=show)
+
+
+async def _toggle_try(target: Target) -> None:
+    task = target.task
+    project = target.link.projects.get(task.project)
+    repositories = project.repositories if project else []
+    lacks_command = any(each.name == task.repository and not each.run for each in repositories)
+    if task.preview_url or not lacks_command or await _ask_for_run_command(target):
+        await target.call(tasks.TryTask, running=not task.preview_url)
+
+
+async def _ask_for_run_command(target: Target) -> bool:
+    """A command guessed from the repository's files runs only once the person has seen it."""
+    task = target.task
+    suggested = await target.link.call(tasks.SuggestCommands(project=task.project, repository=task.repository))
+    field = LineEdit(text=suggested.run or "", mono=True)
+
+    async def save() -> None:
+        setting = SetProject(project=task.project, repository=task.repository, key="run", value=field.text())
+        await target.link.call(setting)
+
+    form = Field(Tr("review.run_command"), field, Tr("review.run_command_hint"))
+    return await Dialog(target.owner, Tr("actions.try"), form, action=Tr("review.save_and_run"), submit=save).ask()
+
+
+async def _open_pull_request(target: Target) -> None:
+    title = LineEdit(text=target.task.title)
+    body = TextEdit()
+    body.setFixedHeight(140)
+    draft = CheckBox(Tr("review.as_draft"))
+
+    async def submit() -> None:
+        await target.call(pulls.OpenPullRequest, title=title.text(), body=body.toPlainText(), draft=draft.isChecked())
+
+    dialog = Dialog(
+        target.owner,
+        Tr("review.open_pull_title"),
+        Label(Tr("review.open_pull_body", branch=target.task.branch), tone="muted", wrap=True),
+        Field(Tr("review.pull_title"), title),
+        Field(Tr("review.pull_description"), body),
+        draft,
+        action=Tr("review.push_and_open"),
+        submit=submit,
+    )
+    body.submitted.connect(dialog.submit)
+    await dialog.ask()
+
+
+async def _revert(target: Target) -> None:
+    title = Tr("review.revert_title", task=target.task.id)
+    if await confirm(target.owner, title, Tr("review.revert_body"), Tr("review.revert_action"), danger=True):
+        await target.call(tasks.RevertTask)
+        toast(target.owner, Tr("review.reverted", task=target.task.id))
+
+
+async def _archive(target: Target) -> None:
+    try:
+        await target.call(tasks.ArchiveTask)
+    except KnownError as error:
+        if error.code != "IGNORED_FILES_AT_RISK":
+            raise
+        title = Tr("review.archive_title", task=target.task.id)
+        body = Tr("review.archive_body", files=error.params["files"])
+        if not await confirm(target.owner, title, body, Tr("review.archive_anyway"), danger=True):
+            return
+        await target.call(tasks.ArchiveTask, discard_ignored=True)
+    undo = partial(TASK_ACTIONS["unarchive"].start, target)
+    toast_undo(target.owner, Tr("review.archived", task=target.task.id), undo)
+
+
+# In the order of a menu.
+TASK_ACTIONS = {
+    action.name: action
+    for action in (
+        TaskAction("merge", "git-merge", _merge, "Ctrl+Shift+M"),
+        TaskAction("accept", "check", lambda target: target.call(tasks.AcceptTask)),
+        TaskAction("resume", "play", lambda target: target.call(tasks.ResumeTask, agent=target.agent)),
+        TaskAction("recheck", "refresh-cw", lambda target: target.call(tasks.RecheckTask)),
+        TaskAction("try", "play", _toggle_try),
+        TaskAction("ask-review", "eye", _ask_for_review),
+        TaskAction("pr-open", "git-pull-request", _open_pull_request),
+        TaskAction("pr-push", "upload", lambda target: target.call(pulls.PushTask)),
+        TaskAction("pr-send", "send", lambda target: target.call(pulls.SendPullFeedback)),
+        TaskAction("revert", "undo-2", _revert),
+        TaskAction("cancel", "circle-x", lambda target: target.call(tasks.CancelTask)),
+        TaskAction("archive", "archive", _archive),
+        TaskAction("unarchive", "undo-2", lambda target: target.call(tasks.ArchiveTask, archived=False)),
+    )
+}
+
+
+def offered_actions(task: Task) -> list[TaskAction]:
+    """An action that only a later engine knows is left out."""
+    return [action for action in TASK_ACTIONS.values() if action.name in task.actions]
+
+
+def ready_agents(link: EngineLink, *, besides: str | None = None) -> dict[str, str]:
+    """Their labels, by name."""
+    return {each.name: each.label for each in link.agents.values() if each.status == "ready" and each.name != besides}
+
+
+def add_task_actions(
+    menu: Menu, target: Target, worker: str, start: Callable[[TaskAction, Target], object] = TaskAction.start
+) -> None:
+    """`worker` is the task's agent. `start` is for an owner that shows refusals in its own way."""
+
+    def add_agents(text: Tr, icon: str, action: TaskAction, agents: dict[str, str]) -> None:
+        submenu = menu.submenu(text, icon=icon)
+        submenu.setEnabled(bool(agents))
+        for name, label in agents.items():
+            submenu.add(label, partial(start, action, replace(target, agent=name)))
+
+    for action in offered_actions(target.task):
+        label = action.label(target.task)
+        if action.name == "ask-review":
+            add_agents(label, action.icon, action, ready_agents(target.link))
+        else:
+            menu.add(label, partial(start, action, target), icon=action.icon)
+        if action.name == "resume" and (others := ready_agents(target.link, besides=worker)):
+            add_agents(Tr("actions.other_agent"), "bot", action, others)
