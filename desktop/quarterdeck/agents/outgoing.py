@@ -11,6 +11,7 @@ from quarterdeck.agents.catalogue import Quirks
 from quarterdeck.agents.search_path import find_program
 from quarterdeck.agents.session import McpServer, PromptFile, SessionSpec
 from quarterdeck.domain.agents import Capabilities, Handshake
+from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.platforms import own_command
@@ -65,16 +66,14 @@ def session_params(spec: SessionSpec, handshake: Handshake, quirks: Quirks, *, a
 
 
 def _file_block(file: PromptFile, takes: Capabilities, agent: str) -> Json:
-    family = file.media_type.partition("/")[0]
+    kind = attachment_kind(file.media_type)
     uri = f"attachment:///{quote(file.name)}"
     refusal = KnownError("agents.ATTACHMENT_UNSUPPORTED", agent=agent, name=file.name, kind=file.media_type)
-    if family in ("image", "audio") and file.media_type != "image/svg+xml":
-        if not (takes.images if family == "image" else takes.audio):
-            raise refusal
-        return {"type": family, "mimeType": file.media_type, "data": b64encode(file.data).decode()}
-    if file.media_type == "application/pdf":
-        if not takes.embedded_files:
-            raise refusal
+    if not is_taken(kind, takes):
+        raise refusal
+    if kind in ("image", "audio"):
+        return {"type": kind, "mimeType": file.media_type, "data": b64encode(file.data).decode()}
+    if kind == "pdf":
         blob = b64encode(file.data).decode()
         return {"type": "resource", "resource": {"uri": uri, "mimeType": file.media_type, "blob": blob}}
     try:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from quarterdeck.api.methods.conversations import Upload
 from quarterdeck.domain import limits
 from quarterdeck.domain.agents import Agent
+from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.plain_text import one_line
@@ -46,7 +47,6 @@ class UnsentFile:
     name: str
     media_type: str
     data: bytes
-    is_text: bool = False
     thumbnail: QImage | None = None
     key: str = field(default_factory=lambda: f"{time.time_ns()}-{os.urandom(2).hex()}")  # sorts by age
 
@@ -76,10 +76,11 @@ def read_file(path: Path) -> UnsentFile:
     except OSError as error:
         raise KnownError("chat.FILE_UNREADABLE", name=path.name, cause=error.strerror) from error
     media_type = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
-    if media_type.startswith("image/") and media_type != "image/svg+xml":
+    kind = attachment_kind(media_type)
+    if kind == "image":
         return UnsentFile(path.name, media_type, data, thumbnail=_thumbnail(QImage.fromData(data)))
-    if media_type != "application/pdf" and _is_text(data):
-        return UnsentFile(path.name, media_type if media_type.startswith("text/") else "text/plain", data, is_text=True)
+    if kind != "pdf" and _is_text(data):
+        return UnsentFile(path.name, media_type if media_type.startswith("text/") else "text/plain", data)
     return UnsentFile(path.name, media_type, data)
 
 
@@ -103,10 +104,10 @@ def check_files(files: Sequence[UnsentFile], agent: Agent | None) -> None:
         raise _too_large(files[-1].name)
     if agent is None or agent.handshake is None:
         return
-    takes = agent.handshake.capabilities
     for file in files:
-        family = file.media_type.partition("/")[0]
-        if not (file.is_text or {"image": takes.images, "audio": takes.audio}.get(family, takes.embedded_files)):
+        kind = attachment_kind(file.media_type)
+        is_binary = kind == "text" and not file.media_type.startswith("text/")  # `read_file` found no text in it
+        if is_binary or not is_taken(kind, agent.handshake.capabilities):
             raise KnownError("chat.FILE_NOT_TAKEN", name=file.name, agent=agent.label)
 
 
@@ -152,7 +153,7 @@ async def save_as(parent: QWidget, name: str, data: bytes) -> None:
 
 async def show_attachment(parent: QWidget, attachment: Attachment, data: bytes) -> None:
     """Shows a picture; anything else is offered for saving, never opened."""
-    is_picture = attachment.media_type.startswith("image/") and attachment.media_type != "image/svg+xml"
+    is_picture = attachment_kind(attachment.media_type) == "image"
     image = await asyncio.to_thread(QImage.fromData, data) if is_picture else QImage()
     if not image.isNull():
         picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from quarterdeck.agents.session import PromptFile
 from quarterdeck.domain import limits
-from quarterdeck.domain.agents import Agent
+from quarterdeck.domain.agents import Agent, Capabilities
+from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
@@ -22,26 +23,18 @@ def accepted(files: Sequence[PromptFile], agent: Agent) -> list[PromptFile]:
 
 
 def _accepted(file: PromptFile, agent: Agent) -> PromptFile:
-    takes = agent.handshake.capabilities if agent.handshake else None
-    family = file.media_type.partition("/")[0]
-    if family in ("image", "audio") and file.media_type != "image/svg+xml":
-        if takes and (takes.images if family == "image" else takes.audio):
-            return file
-    elif family == "text":  # a failure names the encoding as the cause
-        return PromptFile(file.name, file.media_type, decode_text(file.data, file.name).encode())
-    elif file.media_type != "application/pdf":
-        if (text := _as_text(file)) is not None:
-            return PromptFile(file.name, "text/plain", text.encode())
-    elif takes and takes.embedded_files:
+    refusal = KnownError("conversations.ATTACHMENT_UNSUPPORTED", name=file.name, agent=agent.label)
+    kind = attachment_kind(file.media_type)
+    if not is_taken(kind, agent.handshake.capabilities if agent.handshake else Capabilities()):
+        raise refusal
+    if kind != "text":
         return file
-    raise KnownError("conversations.ATTACHMENT_UNSUPPORTED", name=file.name, agent=agent.label)
-
-
-def _as_text(file: PromptFile) -> str | None:
+    if file.media_type.startswith("text/"):  # a failure names the encoding as the cause
+        return PromptFile(file.name, file.media_type, decode_text(file.data, file.name).encode())
     try:
-        return decode_text(file.data, file.name)
+        return PromptFile(file.name, "text/plain", decode_text(file.data, file.name).encode())
     except KnownError:
-        return None
+        raise refusal from None
 
 
 def keep(home: Path, file: PromptFile) -> Attachment:
@@ -58,7 +51,8 @@ def load(home: Path, attachment: Attachment) -> PromptFile:
 
 
 def read(home: Path, attachment_id: str) -> bytes:
-    if re.fullmatch("[0-9a-f]{64}", attachment_id) and (path := attachment_path(home, attachment_id)).is_file():
+    path = attachment_path(home, attachment_id)
+    if re.fullmatch("[0-9a-f]{64}", attachment_id) and path.is_file():
         return path.read_bytes()
     raise KnownError("conversations.ATTACHMENT_NOT_FOUND")
 
