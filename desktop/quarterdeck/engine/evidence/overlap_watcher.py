@@ -3,12 +3,12 @@
 from contextlib import suppress
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.evidence.overlaps import BEGUN, PATHS_KEPT, note_overlaps
 from quarterdeck.engine.tasks.context import context_of, contexts_in
 from quarterdeck.repos.diffs import touched_paths
 from quarterdeck.repos.wording import printable
+from quarterdeck.store.announcements import Announcement, RequestOpened, TurnEnded, TurnProgressed
 from quarterdeck.store.transaction import Tx
 
 
@@ -17,20 +17,13 @@ class OverlapWatcher:
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._last_active: dict[str, float] = {}
 
     def start(self) -> None:
-        self._core.store.bus.on(ConversationChanged, self._on_changed)
+        self._core.store.bus.on_any((TurnProgressed, RequestOpened, TurnEnded), self._on_activity)
 
-    def _on_changed(self, event: ConversationChanged) -> None:
-        worker = event.conversation
-        if worker.task is None:
-            return
-        earlier = self._last_active.pop(worker.id, None)
-        if worker.turn == "running":
-            self._last_active[worker.id] = worker.active_at
-        if earlier is not None and (worker.turn != "running" or worker.active_at != earlier or worker.asking):
-            self._core.jobs.pump((self, worker.project), lambda: self._look(worker.project), project=worker.project)
+    def _on_activity(self, news: Announcement) -> None:
+        if news.kind == "worker":
+            self._core.jobs.pump((self, news.project), lambda: self._look(news.project), project=news.project)
 
     async def _look(self, project: str) -> None:
         store = self._core.store

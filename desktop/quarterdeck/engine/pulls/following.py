@@ -8,7 +8,7 @@ from sqlmodel import col
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.events import ConversationChanged, ListChanged
+from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.pulls import CiRun, Remark, checks_of, review_of
 from quarterdeck.domain.tasks import PullRequest
 from quarterdeck.engine.core.core import Core
@@ -18,6 +18,7 @@ from quarterdeck.repos.forge import Forge, Pull, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
 from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.refs import is_ancestor, resolve
+from quarterdeck.store.announcements import Announcement, ConversationArchived, ConversationReleased, PullRequestChanged
 from quarterdeck.store.tables.pulls import PullRow
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
@@ -97,7 +98,7 @@ class Following:
             tasks = tx.all(TaskRow, col(TaskRow.pull_request).is_not(None))
             return [context_of(tx, task.conversation) for task in tasks if is_open(task.pull_request)]
 
-        self._store.bus.on(ConversationChanged, self._on_conversation_changed)
+        self._store.bus.on_any((PullRequestChanged, ConversationArchived, ConversationReleased), self._on_news)
         contexts = await self._store.read(with_open_pulls)
         for context in contexts:
             self._follow(context.conversation, 0)
@@ -150,12 +151,17 @@ class Following:
             behind = Phrase.of("pulls.pull_base", base=base)
             await self._store.write(lambda tx: context_of(tx, context.conversation).note(tx, behind))
 
-    def _on_conversation_changed(self, event: ConversationChanged) -> None:
-        card = event.conversation
-        if card.task and is_open(card.task.pull_request) and not card.archived:
-            self._follow(card.id, self.first_pause)
+    def _on_news(self, news: Announcement) -> None:
+        if news.kind == "worker":
+            key = (self, news.conversation)
+            self._core.jobs.pump(key, lambda: self._start_or_end_poll(news.conversation), project=news.project)
+
+    async def _start_or_end_poll(self, conversation: str) -> None:
+        context = await self.current(conversation)
+        if context and is_open(context.task.pull_request):
+            self._follow(conversation, self.first_pause)
         else:
-            self.hurry(card.id)  # so that its poll ends now
+            self.hurry(conversation)  # so that its poll ends now
 
     def _follow(self, conversation: str, pause: float) -> None:
         if conversation not in self._hurry:

@@ -3,7 +3,6 @@
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.domain.pulls import PullDetails
 from quarterdeck.domain.task_states import require
 from quarterdeck.domain.tasks import Task
@@ -16,7 +15,20 @@ from quarterdeck.engine.pulls.following import Following, change_details, is_ope
 from quarterdeck.engine.tasks.context import TaskContext, context_of, load_named, load_view, require_person
 from quarterdeck.repos.refs import resolve
 from quarterdeck.repos.remotes import push_branch
+from quarterdeck.store.announcements import (
+    Announcement,
+    EvidenceRecorded,
+    MessageWithdrawn,
+    PullRequestChanged,
+    RequestClosed,
+    TaskMoved,
+    TurnEnded,
+)
+from quarterdeck.store.cards import views
+from quarterdeck.store.tables.conversations import CardRow
 from quarterdeck.store.transaction import Tx
+
+_MAY_ALLOW_A_PUSH = (TaskMoved, EvidenceRecorded, PullRequestChanged, TurnEnded, MessageWithdrawn, RequestClosed)
 
 
 class Pulls(Service):
@@ -26,7 +38,7 @@ class Pulls(Service):
         self._offered: dict[str, str] = {}  # by conversation, the last commit that the rule tried to push
 
     async def start(self) -> None:
-        self.store.bus.on(ConversationChanged, self._on_conversation_changed)
+        self.store.bus.on_any(_MAY_ALLOW_A_PUSH, self._on_news)
         for context in await self.following.start():
             self._push_by_rule_soon(context.project.id, context.conversation)
 
@@ -120,11 +132,18 @@ class Pulls(Service):
         await self.store.write(record)
         self.following.hurry(context.conversation)
 
-    def _on_conversation_changed(self, event: ConversationChanged) -> None:
-        task = event.conversation.task
-        ready = task and is_open(task.pull_request) and task.state == "finished" and task.step is None
-        if task and ready and task.evidence and self._offered.get(task.conversation) != task.evidence.commit:
-            self._push_by_rule_soon(task.project, task.conversation)
+    def _on_news(self, news: Announcement) -> None:
+        if news.kind == "worker":
+            key = (self, "ready", news.conversation)
+            self.core.jobs.pump(key, lambda: self._push_if_ready(news.conversation), project=news.project)
+
+    async def _push_if_ready(self, conversation: str) -> None:
+        cards = await self.store.read(lambda tx: views(tx, CardRow.conversation == conversation))
+        task = cards[0].task if cards else None
+        if task is None or not is_open(task.pull_request) or task.state != "finished" or task.step is not None:
+            return
+        if task.evidence and self._offered.get(conversation) != task.evidence.commit:
+            self._push_by_rule_soon(task.project, conversation)
 
     def _push_by_rule_soon(self, project: str, conversation: str) -> None:
         self.core.jobs.pump((self, conversation), lambda: self._push_by_rule(conversation), project=project)

@@ -2,14 +2,44 @@
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Trouble
-from quarterdeck.domain.events import AgentChanged, ConversationChanged, ProjectChanged
+from quarterdeck.domain.events import AgentChanged, ProjectChanged
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.tasks.admission import DEPENDENCY_TROUBLES, admit, lift_unreviewed_cap
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.engine.tasks.questions import pass_on_unanswered
 from quarterdeck.engine.tasks.reports import report
+from quarterdeck.store.announcements import (
+    Announcement,
+    ConversationArchived,
+    ConversationHeld,
+    ConversationReleased,
+    EvidenceRecorded,
+    MessageQueued,
+    MessageWithdrawn,
+    RequestClosed,
+    RequestOpened,
+    TaskMoved,
+    TaskReprioritized,
+    TroubleRaised,
+    TurnEnded,
+)
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.transaction import Tx
+
+_AFFECTS_THE_QUEUE = (
+    MessageQueued,
+    MessageWithdrawn,
+    TurnEnded,
+    ConversationHeld,
+    ConversationReleased,
+    ConversationArchived,
+    TroubleRaised,
+    RequestOpened,
+    RequestClosed,
+    TaskMoved,
+    TaskReprioritized,
+    EvidenceRecorded,
+)
 
 
 def stopped_by_person() -> Trouble:
@@ -22,7 +52,7 @@ class Queue:
         self._store = core.store
 
     async def start(self) -> None:
-        self._store.bus.on(ConversationChanged, self._on_conversation_changed)
+        self._store.bus.on_any(_AFFECTS_THE_QUEUE, self._on_news)
         self._store.bus.on(ProjectChanged, lambda event: self.nudge(event.project.id))
         self._store.bus.on(AgentChanged, lambda _: self._core.jobs.pump(self, self._nudge_all))
         await self._nudge_all()
@@ -30,10 +60,9 @@ class Queue:
     def nudge(self, project: str) -> None:
         self._core.jobs.pump((self, project), lambda: self._advance(project), project=project)
 
-    def _on_conversation_changed(self, event: ConversationChanged) -> None:
-        changed = event.conversation
-        if (changed.task or changed.leads) and (changed.turn == "idle" or changed.asking is not None):
-            self.nudge(changed.project)
+    def _on_news(self, news: Announcement) -> None:
+        if news.kind != "chat":
+            self.nudge(news.project)
 
     async def _nudge_all(self) -> None:
         for project in await self._store.read(lambda tx: tx.all(ProjectRow)):
