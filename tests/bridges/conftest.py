@@ -7,7 +7,7 @@ from acp import RequestError
 from acp._transport import memory_transport_pair
 from acp.connection import Connection
 
-from quarterdeck.bridges.acp.methods import Door
+from quarterdeck.bridges.acp.methods import AcpBridge
 from tests.support.acp_schema import check_traffic
 from tests.support.engine import until
 
@@ -20,14 +20,14 @@ class Editor:
 
     async def connect(self):
         ours, theirs = memory_transport_pair()
-        self._door = asyncio.create_task(Door(await self.deck.connect(), theirs).run())
+        self._serving = asyncio.create_task(AcpBridge(await self.deck.connect(), theirs).run())
         self._connection = Connection(self._handle, ours, observers=[self._record])
         offer = {"protocolVersion": self.version, "info": {"name": "editor", "version": "1"}}
         self.welcome = await self._connection.send_request("initialize", offer)
 
     async def hang_up(self):
         await self._connection.close()
-        await self._door
+        await self._serving
 
     def _record(self, event):
         self.traffic.append(("in" if event.direction == "incoming" else "out", event.message))

@@ -55,7 +55,7 @@ async def test_requests_from_a_file_are_answered_and_bad_ones_refused(deck):
 
 
 async def test_acplint_faults_only_the_version_that_it_wants_as_a_string(deck):
-    """Its other categories send prompts that the protocol does not allow: docs/front-doors.md."""
+    """Its other categories send prompts that the protocol does not allow: docs/bridges.md."""
     await deck.add_project()
     program, *arguments = own_command("acp")
     categories = ["initialization", "authentication", "session_lifecycle", "schema_validation"]

@@ -124,14 +124,14 @@ def test_a_real_adapter_does_a_task_and_inherits_nothing_of_the_bundle(machine, 
     assert leaks == []
 
 
-async def test_the_front_doors_answer(machine):
+async def test_the_bridges_answer(machine):
     async with Client(StdioServerParameters(command=str(machine.program), args=["mcp"], env=machine.env)) as assistant:
         assert json.loads((await assistant.call_tool("list_projects", {})).content[0].text) == {"projects": []}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": 1}}
-    with subprocess.Popen([machine.program, "acp"], env=machine.env, **pipes) as door:
-        print(json.dumps(hello), file=door.stdin, flush=True)
-        assert json.loads(door.stdout.readline())["result"]["agentInfo"]["name"] == "quarterdeck"
+    with subprocess.Popen([machine.program, "acp"], env=machine.env, **pipes) as bridge:
+        print(json.dumps(hello), file=bridge.stdin, flush=True)
+        assert json.loads(bridge.stdout.readline())["result"]["agentInfo"]["name"] == "quarterdeck"
 
 
 def test_an_agent_that_takes_only_stdio_gets_its_tools_through_the_relay(machine, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from quarterdeck.cli.registry import Command, all_commands
+from quarterdeck.cli.registry import Subcommand, all_commands
 from quarterdeck.cli.terminal import Cell, blocks, indented, styled, table
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.text.i18n import tr, translate
@@ -12,9 +12,9 @@ _ORDER = "open demo project agent say board wait inbox answer task pr chat coord
 _LAST = ("machine", "engine", "backup", "restore", "events", "api", "acp", "mcp", "doctor", "completion", "help")
 
 
-def groups() -> dict[str, list[Command]]:
+def groups() -> dict[str, list[Subcommand]]:
     """The documented commands, by their first word."""
-    found: dict[str, list[Command]] = {name: [] for name in _ORDER}
+    found: dict[str, list[Subcommand]] = {name: [] for name in _ORDER}
     for each in all_commands():
         if each.help:
             found.setdefault(each.words[0], []).append(each)
@@ -22,13 +22,13 @@ def groups() -> dict[str, list[Command]]:
     return {name: found[name] for name in names if found.get(name)}
 
 
-def description(command: Command) -> tuple[str, str]:
+def description(command: Subcommand) -> tuple[str, str]:
     """The summary and the rest."""
     summary, _, details = tr(command.help or "").partition("\n")
     return summary, details
 
 
-def group_summary(name: str, commands: Sequence[Command]) -> str:
+def group_summary(name: str, commands: Sequence[Subcommand]) -> str:
     if len(commands) == 1:
         return description(commands[0])[0]
     return translate(f"cli.group_{name}", {}, fallback=", ".join(" ".join(each.words[1:]) for each in commands))
@@ -54,7 +54,7 @@ def _overview() -> str:
     )
 
 
-def matching(words: Sequence[str]) -> list[Command]:
+def matching(words: Sequence[str]) -> list[Subcommand]:
     """The commands that start with `words`, or that `words` start with."""
     documented = [each for group in groups().values() for each in group]
     found = [each for each in documented if all(a == b for a, b in zip(each.words, words, strict=False))]
@@ -68,7 +68,7 @@ def help_for(words: Sequence[str]) -> str:
         return _overview()
     commands = matching(words)
 
-    def entry(command: Command) -> str:
+    def entry(command: Subcommand) -> str:
         text = tr(command.help or "") if len(commands) == 1 else description(command)[0]
         return styled(f"quarterdeck {command.usage}", "code") + "\n" + indented(text, 4)
 

@@ -13,7 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Show = Callable[[Any], str]
 
 
-class Command(NamedTuple):
+class Subcommand(NamedTuple):
     usage: str
     help: str | None  # a key in the locales; None keeps it out of help, completion and the reference
     run: Callable[..., Any]
@@ -26,12 +26,12 @@ class Command(NamedTuple):
         return words_of(self.usage)
 
 
-_commands: dict[tuple[str, ...], Command] = {}
+_commands: dict[tuple[str, ...], Subcommand] = {}
 
 
 def command(usage: str, help: str | None, *, show: Show | None = None, local: bool = False) -> Callable[[F], F]:
     def register(run: F) -> F:
-        _commands[words_of(usage)] = Command(usage, help, run, show, local)
+        _commands[words_of(usage)] = Subcommand(usage, help, run, show, local)
         return run
 
     return register
@@ -45,10 +45,10 @@ def direct(usage: str, help: str, method: str, *, show: Show, **fixed: object) -
         result = cli.call(method, **params, **fixed)
         return given if result is None else result
 
-    _commands[words_of(usage)] = Command(usage, help, run, show, False, method)
+    _commands[words_of(usage)] = Subcommand(usage, help, run, show, False, method)
 
 
-def all_commands() -> list[Command]:
+def all_commands() -> list[Subcommand]:
     import pkgutil
 
     for module in pkgutil.iter_modules(importlib.import_module(_PACKAGE).__path__):
@@ -56,8 +56,8 @@ def all_commands() -> list[Command]:
     return list(_commands.values())
 
 
-def find_command(arguments: Sequence[str]) -> Command | None:
-    def known() -> Command | None:
+def find_command(arguments: Sequence[str]) -> Subcommand | None:
+    def known() -> Subcommand | None:
         candidates = (_commands.get(tuple(arguments[:length])) for length in (3, 2, 1))
         return next(filter(None, candidates), None)
 

@@ -18,7 +18,7 @@ from quarterdeck.api.methods.projects import SetProject
 from quarterdeck.bridges.acp import directory, params, streams, turns
 from quarterdeck.bridges.acp.directory import Target
 from quarterdeck.bridges.acp.permissions import Permissions
-from quarterdeck.bridges.acp.session import Session
+from quarterdeck.bridges.acp.session import EditorSession
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import (
@@ -50,13 +50,15 @@ def _welcome(version: int) -> Json:
     return {"protocolVersion": 1, "agentInfo": _INFO, "agentCapabilities": capabilities, "authMethods": []}
 
 
-class Door:
+class AcpBridge:
+    """Serves the engine to one editor, as if it were an ACP agent."""
+
     def __init__(self, client: Client, writer: Any, reader: asyncio.StreamReader | None = None) -> None:
         self._client = client
         self._editor = Connection(self._handle, writer, reader, listening=False)
         self._version = 0
         self._permissions = Permissions(client, self._editor, 1)
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, EditorSession] = {}
         self._serving: set[asyncio.Task[Any]] = set()
         self._turns: set[asyncio.Task[str | RequestError]] = set()
         # Requests start in the order of their arrival and a lock is fair, so they take effect in that order.
@@ -166,7 +168,7 @@ class Door:
 
     async def _attach(self, session_id: str, target: Target, *, replay: bool) -> None:
         self._detach(session_id)
-        session = Session(session_id, target, self._client, self._editor, self._permissions, self._version)
+        session = EditorSession(session_id, target, self._client, self._editor, self._permissions, self._version)
         self._sessions[session_id] = session
         await session.open(replay=replay)
 
@@ -274,4 +276,4 @@ class Door:
 
 async def serve() -> None:
     async with await Client.connect(data_folder()) as client:
-        await Door(client, streams.Output(), streams.open_input()).run()
+        await AcpBridge(client, streams.Output(), streams.open_input()).run()

@@ -1,4 +1,4 @@
-"""What the door reads from a client's requests. The shapes serve both protocol versions; other fields are ignored."""
+"""What the bridge reads from a client's requests. The shapes serve both protocol versions; other fields are ignored."""
 
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal

@@ -43,7 +43,7 @@ def _state_of(conversation: Conversation) -> Json:
     return {"state": "idle", "stopReason": reason}
 
 
-class Session:
+class EditorSession:
     """Events only prompt a fresh look at the engine, so a late one can never bring back an old title or state."""
 
     def __init__(

@@ -9,7 +9,7 @@ from quarterdeck.api.client import Client
 from quarterdeck.api.methods.conversations import Rename, Send, Stop, Unqueue, Upload, WaitForTurn
 from quarterdeck.api.methods.coordinators import Say
 from quarterdeck.bridges.acp import directory
-from quarterdeck.bridges.acp.session import Session, Spoken
+from quarterdeck.bridges.acp.session import EditorSession, Spoken
 from quarterdeck.domain.errors import KnownError
 
 _STOP_REASONS = ("end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled")
@@ -22,7 +22,7 @@ def protocol_error(error: KnownError) -> RequestError:
     return RequestError(code, str(error), {"code": error.code})
 
 
-async def send(client: Client, session: Session, text: str, files: list[Upload]) -> Spoken:
+async def send(client: Client, session: EditorSession, text: str, files: list[Upload]) -> Spoken:
     target = await directory.find(client, session.id)
     spoken = Spoken(text)
     session.spoken.append(spoken)  # first, because the transcript may show it before the engine answers
@@ -42,7 +42,7 @@ async def send(client: Client, session: Session, text: str, files: list[Upload])
     return spoken
 
 
-async def finish(client: Client, session: Session, spoken: Spoken) -> str | RequestError:
+async def finish(client: Client, session: EditorSession, spoken: Spoken) -> str | RequestError:
     """The turn's stop reason or its failure, once the client has been told all that the turn said."""
     assert spoken.message is not None
     turn = asyncio.create_task(client.call(WaitForTurn(message=spoken.message)))
@@ -68,7 +68,7 @@ async def finish(client: Client, session: Session, spoken: Spoken) -> str | Requ
     return outcome
 
 
-async def cancel(client: Client, session: Session) -> None:
+async def cancel(client: Client, session: EditorSession) -> None:
     """Takes back this client's queued prompts, and stops the turn."""
     conversation = (await directory.find(client, session.id)).conversation
     if conversation is None:
