@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from tests.support.command_line import eventually, has_ended
+from tests.support.engine import PATIENCE
 from tests.support.repositories import make_repository, run_git
 from tests.support.scripted_agent import ScriptedAgent
 
@@ -72,7 +73,10 @@ def test_the_main_job_and_a_crash_through_the_real_program(qd):
     with qd.start("events", "--follow", "--after", events[-2]["seq"], "--json") as follower:
         assert json.loads(follower.stdout.readline()) == events[-1]
         follower.send_signal(signal.SIGINT)
-        assert (follower.communicate()[1], follower.returncode) == (b"", 0)
+        try:
+            assert (follower.communicate(timeout=PATIENCE)[1], follower.returncode) == (b"", 0)
+        finally:
+            follower.kill()
 
     script = "import sys; from quarterdeck.__main__ import main; main(); print(*sys.modules, file=sys.stderr)"
     command = [sys.executable, "-c", script, "board", "shop", "--json"]

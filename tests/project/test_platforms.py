@@ -5,6 +5,7 @@ from pathlib import Path
 import psutil
 
 from quarterdeck.system import platforms
+from tests.support.command_line import eventually
 
 
 def test_children_of_a_bundle_keep_the_persons_paths_and_lose_ours():
@@ -27,6 +28,6 @@ def test_children_of_a_bundle_keep_the_persons_paths_and_lose_ours():
 def test_a_detached_program_logs_its_output_and_leaves_no_zombie(tmp_path):
     script = "import os; print(os.environ['GREETING'], os.name == 'nt' or os.getsid(0) == os.getpid())"
     process = platforms.start_detached([sys.executable, "-c", script], log=tmp_path / "log", env={"GREETING": "hello"})
+    eventually(lambda: process.pid not in [child.pid for child in psutil.Process().children()])  # `wait` would reap it
     assert process.wait() == 0
     assert (tmp_path / "log").read_text().split() == ["hello", "True"]
-    assert process.pid not in [child.pid for child in psutil.Process().children()]

@@ -11,10 +11,12 @@ import io
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
 
 import psutil
 import pytest
@@ -43,6 +45,19 @@ def has_ended(pid):
     return True
 
 
+@contextmanager
+def _interruptible_children():
+    """A suite that runs in the background ignores SIGINT. Children inherit that, but not a handler."""
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN or threading.current_thread() != threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 class Program:
     def __init__(self, folder, home=None):
         self.folder = folder
@@ -66,7 +81,8 @@ class Program:
     def start(self, *arguments, **variables):
         pipe, command = subprocess.PIPE, own_command(*map(str, arguments))
         environment = self.environment(**variables)
-        return subprocess.Popen(command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
+        with _interruptible_children():
+            return subprocess.Popen(command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
 
     def run(self, *arguments, stdin=b"", **variables):
         """The exit status, standard output and standard error."""
