@@ -20,10 +20,10 @@ from quarterdeck.api.methods.projects import ListProjects
 from quarterdeck.api.methods.requests import Answer
 from quarterdeck.domain.events import EntryGrew, Event, ListChanged
 from quarterdeck.domain.limits import JSON_DEPTH, MB
+from quarterdeck.engine.core.faults import known
 from quarterdeck.server.api_server import ApiServer
-from quarterdeck.server.commands import explained
+from quarterdeck.server.client_requests import OWN_METHODS
 from quarterdeck.server.registry import routes
-from quarterdeck.server.session import OWN_METHODS
 from tests.support.engine import refused, until
 from tests.support.examples import examples
 from tests.support.scripted_agent import ScriptedAgent
@@ -127,7 +127,7 @@ async def test_a_long_command_can_be_cancelled(deck):
 
 
 async def test_a_query_ends_when_it_is_abandoned_or_its_client_leaves(deck, monkeypatch):
-    monkeypatch.setattr("quarterdeck.server.session.REQUESTS_AT_ONCE", 5)
+    monkeypatch.setattr("quarterdeck.server.client_requests.REQUESTS_AT_ONCE", 5)
     deck.agent.script([{"steps": [{"hang": True}]}])
     await deck.add_project()
     sent = await deck.send(await deck.chat(), "hang", wait=False)
@@ -228,7 +228,7 @@ async def test_the_client_refuses_an_oversized_request_and_mends_text_that_is_no
 
 
 def test_an_unexpected_failure_is_logged_and_reported_without_the_input_that_it_quotes(caplog):
-    error = explained(ValueError("no good\n[parameters: ('sk-secret',)]"), "task.start")
+    error = known(ValueError("no good\n[parameters: ('sk-secret',)]"), "task.start")
     assert (error.key, error.params) == ("common.INTERNAL", {"cause": "ValueError: no good"})
     assert [(record.levelno, record.exc_info[0]) for record in caplog.records] == [(logging.ERROR, ValueError)]
 

@@ -17,6 +17,7 @@ from tests.support.triggers import SECRET, signature
 _CUT_OFF = ("DISCONNECTED", "NOT_RUNNING")
 # The board moves between a look and a click, and a repeat may find its work done.
 _FAIR_REFUSALS = (
+    "OUTCOME_UNKNOWN",
     *("NOT_FINISHED", "NOTHING_TO_MERGE", "MERGE_CONFLICT", "MERGE_PREDECESSOR_FIRST", "MERGE_WITHDRAWN"),
     *("ALREADY_CLOSED", "NOTHING_TO_RESUME", "REQUEST_CLOSED", "LANDING_NOW", "TASK_ARCHIVED", "STILL_WORKING"),
 )

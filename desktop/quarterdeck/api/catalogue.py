@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Iterator
+from functools import cache
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -12,8 +13,6 @@ from quarterdeck.api.contract import Returns
 from quarterdeck.domain.events import Event, Signal
 
 T = TypeVar("T")
-
-_adapters: dict[type, TypeAdapter[Any]] = {}
 
 
 def import_all(package: str) -> list[ModuleType]:
@@ -43,7 +42,10 @@ def signal_types() -> dict[str, type[Signal]]:
     return {each.type: each for each in _descendants(Signal) if "type" in vars(each)}
 
 
+@cache
+def adapter_for(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
 def result_adapter(method: type[Returns[Any]]) -> TypeAdapter[Any]:
-    if method not in _adapters:
-        _adapters[method] = TypeAdapter(method.result_type())
-    return _adapters[method]
+    return adapter_for(method.result_type())

@@ -2,16 +2,19 @@
 
 import asyncio
 import itertools
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from quarterdeck import __version__
 from quarterdeck.api import wire
-from quarterdeck.api.catalogue import event_types, result_adapter, signal_types
+from quarterdeck.api.catalogue import event_types, signal_types
 from quarterdeck.api.contract import Command, Query, Returns
 from quarterdeck.api.launch import reach
 from quarterdeck.api.methods.engine import Hello, RetireEngine, Welcome
+from quarterdeck.api.tolerance import read_tolerantly
 from quarterdeck.api.wire import Origin
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Event, Signal
@@ -19,16 +22,32 @@ from quarterdeck.domain.events import Event, Signal
 R = TypeVar("R")
 _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
+log = logging.getLogger(__name__)
+
 
 async def _open(home: Path, start: bool) -> _Streams:
     return await asyncio.open_connection(sock=await asyncio.to_thread(reach, home, start=start))
+
+
+def _read_notification(types: dict[str, type[R]], params: wire.Message) -> R | None:
+    """None for what only a later release can read."""
+    if params["type"] not in types:
+        return None
+    try:
+        notification: R = read_tolerantly(types[params["type"]], params["data"])
+    except ValueError:
+        log.warning("Skipped a %s that this release cannot read", params["type"])
+        return None
+    return notification
 
 
 class Client:
     """One connection. Answers and callbacks come in the order in which the engine sent them.
 
     Set the callbacks, then call `FollowEvents` or `Watch`. A client does not reconnect: make a new one, follow from
-    `seq`, and repeat an unanswered command with the `request_id` that you gave it.
+    `seq`, and repeat an unanswered command with the `request_id` that you gave it. On EVENTS_GONE, take a snapshot.
+
+    From a later engine, unknown fields and events are skipped, and an unknown enumeration value stays a plain string.
     """
 
     welcome: Welcome
@@ -36,14 +55,15 @@ class Client:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.on_event: Callable[[int, Event], None] = lambda seq, event: None
         self.on_signal: Callable[[Signal], None] = lambda signal: None
-        # Not called after `close`. The code is ENGINE_STOPPED if somebody asked for that, else DISCONNECTED.
+        # Not called after `close`. The code is DISCONNECTED, unless the engine gave one, such as ENGINE_STOPPED.
         self.on_disconnect: Callable[[KnownError], None] = lambda error: None
         self.seq = 0  # of the last event received, of a known type or not
         self._writer = writer
         self._numbers = itertools.count(1)
         self._pending: dict[int, asyncio.Future[wire.Message | None]] = {}
         self._ended: KnownError | None = None
-        self._events, self._signals = event_types(), signal_types()
+        self._events = event_types()
+        self._signals = signal_types()
         self._reading = asyncio.create_task(self._read(reader), name="api-client")
 
     @classmethod
@@ -128,18 +148,22 @@ class Client:
             raise self._ended.with_traceback(None)
         if "error" in response:
             raise wire.error_of(response)
-        result: R = result_adapter(type(call)).validate_python(response["result"])
+        try:
+            result: R = read_tolerantly(call.result_type(), response["result"])
+        except ValueError as error:
+            raise KnownError("api.ANSWER_UNREADABLE", method=call.method, ours=__version__) from error
         return result
 
     async def _read(self, reader: asyncio.StreamReader) -> None:
-        splitter, reason = wire.LineSplitter(), KnownError("api.DISCONNECTED")
+        splitter = wire.LineSplitter()
+        reason = KnownError("api.DISCONNECTED")
         with suppress(OSError):
             while data := await reader.read(wire.READ_BYTES):
                 for message in filter(None, map(wire.decode, splitter.feed(data))):
                     if message.get("method") == "goodbye":
                         reason = KnownError.from_wire(message["params"])
                     elif "method" in message:
-                        self._notify(message["method"], message["params"])
+                        self._notify(message["method"], message.get("params", {}))
                     elif (answer := self._pending.get(message["id"])) and not answer.done():
                         answer.set_result(message)
                         await asyncio.sleep(0)  # the caller sees its answer before anything that came after it
@@ -147,14 +171,13 @@ class Client:
         self.on_disconnect(reason)
 
     def _notify(self, method: str, params: dict[str, Any]) -> None:
-        """Types that a later release added are skipped."""
         try:
             if method == "event":
                 self.seq = params["seq"]
-                if event := self._events.get(params["type"]):
-                    self.on_event(self.seq, event.model_validate(params["data"]))
-            elif method == "signal" and (signal := self._signals.get(params["type"])):
-                self.on_signal(signal.model_validate(params["data"]))
+                if event := _read_notification(self._events, params):
+                    self.on_event(self.seq, event)
+            elif method == "signal" and (signal := _read_notification(self._signals, params)):
+                self.on_signal(signal)
         except Exception as error:  # one faulty listener must not cut the connection
             asyncio.get_running_loop().call_exception_handler(
                 {"message": f"Handling {params.get('type')} failed", "exception": error}

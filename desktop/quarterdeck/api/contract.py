@@ -1,6 +1,6 @@
 """How a method is declared. The one declaration drives the server, the typed client and the reference page."""
 
-from typing import Any, ClassVar, Generic, TypeVar, get_args, get_origin
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin
 
 from quarterdeck.domain.base import Model
 
@@ -28,5 +28,12 @@ class Command(Model):
     """Changes something. A repeat with the same `request_id` returns the first result."""
 
     method: ClassVar[str]
-    open_to_programs: ClassVar[bool] = False  # otherwise refused from agents and from `quarterdeck mcp`
+    open_to_programs: ClassVar[bool] = False  # `quarterdeck mcp` may call it
+    open_to_agents: ClassVar[bool] = False  # anyone may call it, and its handler changes nothing for an agent
+    keeps_receipt: ClassVar[bool] = True  # without one, a repeat runs afresh
+    # What a repeat gets if the engine died after the command's first change and before its end:
+    # "refuse": the error OUTCOME_UNKNOWN.
+    # "answer": the result, if a transaction of the command returned it. Otherwise as "refuse".
+    # "repeat": it runs again, because it sets a state or recognises its own earlier try.
+    after_crash: ClassVar[Literal["refuse", "answer", "repeat"]] = "refuse"
     request_id: str | None = None

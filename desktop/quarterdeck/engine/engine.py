@@ -13,6 +13,7 @@ from quarterdeck.engine.conversations.imports import Imports
 from quarterdeck.engine.conversations.search import Search
 from quarterdeck.engine.conversations.service import Conversations
 from quarterdeck.engine.conversations.titles import Titles
+from quarterdeck.engine.conversations.unused_attachments import UnusedAttachments
 from quarterdeck.engine.coordinator.service import Coordinators
 from quarterdeck.engine.core.agents import all_agents
 from quarterdeck.engine.core.core import Core, Service
@@ -27,7 +28,8 @@ from quarterdeck.engine.projects.service import Projects, all_projects
 from quarterdeck.engine.pulls.service import Pulls
 from quarterdeck.engine.triggers.service import Triggers
 from quarterdeck.engine.usage.service import UsageService
-from quarterdeck.store.store import Store, last_seq
+from quarterdeck.store.event_log import last_seq
+from quarterdeck.store.store import Store
 
 State = tuple[int, list[Project], list[Conversation], list[Request], list[Agent]]
 
@@ -45,6 +47,7 @@ class Engine:
         self.forks = Forks(core)
         self.imports = Imports(core)
         self.search = Search(core)
+        self.unused_attachments = UnusedAttachments(core)
         task_parts = TaskParts(core)
         self.tasks = Tasks(core, task_parts)
         self.pulls = Pulls(core, task_parts.forge_merges)

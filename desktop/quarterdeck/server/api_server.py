@@ -12,11 +12,11 @@ from quarterdeck import __version__
 from quarterdeck.api import address, wire
 from quarterdeck.api.methods.engine import Welcome
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.server.commands import Commands
+from quarterdeck.server.client_requests import ClientRequests
+from quarterdeck.server.commands import CommandRunner
 from quarterdeck.server.connection import Connection
-from quarterdeck.server.peers import is_agent, peer_pid
+from quarterdeck.server.peers import Peer, identify_process, peer_pid
 from quarterdeck.server.registry import routes
-from quarterdeck.server.session import Session
 
 if TYPE_CHECKING:
     from quarterdeck.engine.engine import Engine
@@ -29,8 +29,8 @@ _SECRET_SECONDS = 10.0
 class ApiServer:
     def __init__(self, engine: "Engine", home: Path) -> None:
         self.engine = engine
-        self.routes = dict(routes())
-        self.commands = Commands(engine)
+        self.routes = routes()
+        self.commands = CommandRunner(engine.store)
         areas = {method.partition(".")[0] for method in self.routes}
         self.welcome = Welcome(
             api=wire.API_VERSION, version=__version__, pid=os.getpid(), capabilities=[*CAPABILITIES, *sorted(areas)]
@@ -70,16 +70,19 @@ class ApiServer:
         self.on_clients_changed()
 
     async def _serve(self, connection: Connection, reader: asyncio.StreamReader, pid: int | None) -> None:
-        if await self._knows_secret(reader):
-            from_agent = await asyncio.to_thread(is_agent, pid, self._home)
-            await Session(self, connection, from_agent=from_agent).serve(reader)
+        if peer := await self._identify(reader, pid):
+            await ClientRequests(self, connection, peer).serve(reader)
 
-    async def _knows_secret(self, reader: asyncio.StreamReader) -> bool:
+    async def _identify(self, reader: asyncio.StreamReader, pid: int | None) -> Peer | None:
+        """Who the transport proves the caller to be. Each kind of proof is a branch here. None means hang up."""
         if self._secret is None:
-            return True
+            return await asyncio.to_thread(identify_process, pid, self._home)
+        return "person" if await self._sends_secret(reader, self._secret) else None
+
+    async def _sends_secret(self, reader: asyncio.StreamReader, secret: bytes) -> bool:
         with suppress(OSError, asyncio.IncompleteReadError):
-            line = await asyncio.wait_for(reader.readexactly(len(self._secret) + 1), _SECRET_SECONDS)
-            return hmac.compare_digest(line, self._secret + b"\n")
+            line = await asyncio.wait_for(reader.readexactly(len(secret) + 1), _SECRET_SECONDS)
+            return hmac.compare_digest(line, secret + b"\n")
         return False
 
     def ask_to_stop(self, *, for_good: bool = True) -> None:

@@ -4,67 +4,83 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Any
 
+from quarterdeck.api.catalogue import result_adapter
 from quarterdeck.domain.errors import KnownError
-
-if TYPE_CHECKING:
-    from quarterdeck.engine.engine import Engine
+from quarterdeck.engine.core.faults import known
+from quarterdeck.server.connection import to_json
+from quarterdeck.store import receipts
+from quarterdeck.store.store import Store
 
 log = logging.getLogger(__name__)
 
 Action = Callable[[], Awaitable[bytes]]
-
-
-def explained(error: Exception, method: str) -> KnownError:
-    if isinstance(error, KnownError):
-        return error
-    log.error("%s failed", method, exc_info=error)
-    first_line = str(error).partition("\n")[0][:300]  # SQLAlchemy and pydantic quote their input on later lines
-    return KnownError("common.INTERNAL", cause=f"{type(error).__name__}: {first_line}")
+Outcome = asyncio.Future[bytes | KnownError]
 
 
 @dataclass
 class _Running:
     task: asyncio.Task[None]
-    outcome: asyncio.Future[bytes | KnownError]
+    outcome: Outcome
 
 
-class Commands:
-    def __init__(self, engine: "Engine") -> None:
-        self._store = engine.store
+class CommandRunner:
+    """The commands that are running, by `request_id`, and their receipts."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._running: dict[str, _Running] = {}
 
     @property
     def busy(self) -> bool:
         return bool(self._running)
 
-    def start(self, request_id: str, method: str, action: Action) -> asyncio.Future[bytes | KnownError]:
+    def start(self, request_id: str, command: type[Any], action: Action) -> Outcome:
         """The result as JSON. A failure leaves no receipt, so a repeat tries again."""
         if request_id not in self._running:
-            outcome: asyncio.Future[bytes | KnownError] = asyncio.get_running_loop().create_future()
-            task = asyncio.create_task(self._run(request_id, method, action, outcome), name=method)
+            outcome: Outcome = asyncio.get_running_loop().create_future()
+            task = asyncio.create_task(self._run(request_id, command, action, outcome), name=command.method)
             self._running[request_id] = _Running(task, outcome)
             task.add_done_callback(lambda _: self._forget(request_id))
         return asyncio.shield(self._running[request_id].outcome)
 
-    async def _run(
-        self, request_id: str, method: str, action: Action, outcome: asyncio.Future[bytes | KnownError]
-    ) -> None:
+    async def _run(self, request_id: str, command: type[Any], action: Action, outcome: Outcome) -> None:
         try:
-            if (receipt := await self._store.receipt(request_id)) is not None:
-                outcome.set_result(receipt.encode())
+            if earlier := await self._earlier_result(request_id, command):
+                outcome.set_result(earlier.encode())
                 return
-            result = await action()
+            result = await self._perform(request_id, command, action)
         except Exception as error:
-            outcome.set_result(explained(error, method))
+            outcome.set_result(known(error, command.method))
             return
-        # The change itself is on disk. Until the receipt is too, a repeat finds this outcome.
+        # Until the result is in the receipt, a repeat finds this outcome.
         outcome.set_result(result)
+        if command.keeps_receipt:
+            await self._update_receipt(command, partial(receipts.save, request_id=request_id, result=result.decode()))
+
+    async def _earlier_result(self, request_id: str, command: type[Any]) -> str | None:
+        receipt = await self._store.read(lambda tx: receipts.find(tx, request_id))
+        if receipt == receipts.BEGUN:
+            raise KnownError("api.OUTCOME_UNKNOWN", method=command.method)
+        return receipt
+
+    async def _perform(self, request_id: str, command: type[Any], action: Action) -> bytes:
+        if command.after_crash == "repeat":
+            return await action()
         try:
-            await self._store.save_receipt(request_id, result.decode())
+            with receipts.recording(receipts.PendingReceipt(request_id, partial(_result_from, command))):
+                return await action()
         except Exception:
-            log.exception("The receipt of %s was not saved", method)
+            await self._update_receipt(command, partial(receipts.delete, request_id=request_id))
+            raise
+
+    async def _update_receipt(self, command: type[Any], change: Callable[..., None]) -> None:
+        try:
+            await self._store.write(change)
+        except KnownError as error:  # a full disk, say: what is stored still keeps a repeat from running twice
+            log.warning("The receipt of %s was not updated: %s", command.method, error.in_english())
 
     def _forget(self, request_id: str) -> None:
         outcome = self._running.pop(request_id).outcome
@@ -73,7 +89,8 @@ class Commands:
 
     async def cancel(self, request_id: str) -> None:
         """Returns when the command has cleaned up. One that has already ended stands."""
-        if (running := self._running.get(request_id)) and not running.outcome.done():
+        running = self._running.get(request_id)
+        if running and not running.outcome.done():
             running.task.cancel()
             await asyncio.wait([running.task])
 
@@ -84,3 +101,9 @@ class Commands:
             for task in unfinished:
                 task.cancel()
             await asyncio.wait(tasks)
+
+
+def _result_from(command: type[Any], returned: object) -> str | None:
+    if command.after_crash == "answer" and isinstance(returned, command.result_type()):
+        return to_json(returned, result_adapter(command)).decode()
+    return None

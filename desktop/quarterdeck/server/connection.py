@@ -66,6 +66,7 @@ class Connection:
 
     async def follow(self, after: int) -> None:
         """Returns once the client has everything up to now."""
+        await self._store.events(after, limit=0)  # refuses if they are gone, and the connection goes on
         self._stop_following()
         self._sent = self._newest = after
         self._unfollow = self._store.bus.follow(self._on_event)
@@ -96,6 +97,12 @@ class Connection:
                 if len(page) < _EVENTS_A_PAGE and (self._newest <= self._sent or self._newest == announced):
                     break
             self._catching_up = None
+        except KnownError as error:
+            if error.code == "EVENTS_GONE":  # the client fell behind by more than the log holds
+                self.notify(b"goodbye", wire.encode(error.to_wire()))
+            else:
+                log.exception("Reading the event log failed")
+            self._writer.close()
         except Exception as error:  # hanging up makes the client ask again; going on would leave a gap
             if not isinstance(error, ConnectionError):
                 log.exception("Reading the event log failed")

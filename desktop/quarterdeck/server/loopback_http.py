@@ -1,4 +1,8 @@
-"""HTTP/1.1 for small requests from programs on this machine, on the h11 parser."""
+"""HTTP/1.1 for small requests from programs on this machine, on the h11 parser.
+
+Webhooks use aiohttp, but only an engine with such a trigger loads it, while every engine with an agent serves tools.
+Imported into a loaded engine of 65 MB on Linux, `aiohttp.web` adds 12 MB and 0.37 s of CPU, and h11 0.3 MB and 0.03 s.
+"""
 
 import asyncio
 import logging

@@ -10,10 +10,14 @@ import struct
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import psutil
 
 from quarterdeck.api.wire import AGENT_VARIABLE
+
+# The person may do everything, an agent may read, and an unknown caller may do nothing.
+Peer = Literal["person", "agent", "unknown"]
 
 
 def folder_mark(home: Path) -> str:
@@ -24,25 +28,35 @@ def folder_mark(home: Path) -> str:
 def peer_pid(connection: socket.socket) -> int | None:
     if sys.platform == "win32" or connection.family != socket.AF_UNIX:
         return None
-    # macOS: SOL_LOCAL and LOCAL_PEERPID, which Python does not name.
-    level, option, size = (socket.SOL_SOCKET, socket.SO_PEERCRED, 12) if sys.platform == "linux" else (0, 2, 4)
-    pid: int = struct.unpack_from("i", connection.getsockopt(level, option, size))[0]
-    return pid or None  # 0: outside our process namespace, so not started by us
+    try:
+        if sys.platform == "linux":
+            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        else:
+            credentials = connection.getsockopt(0, 2, 4)  # macOS: SOL_LOCAL and LOCAL_PEERPID, unnamed in Python
+    except OSError:
+        return None
+    pid: int = struct.unpack_from("i", credentials)[0]
+    return pid or None  # 0: outside our process namespace
 
 
-def is_agent(pid: int | None, home: Path) -> bool:
-    if pid is None or pid == os.getpid():
+def identify_process(pid: int | None, home: Path) -> Peer:
+    if pid is None:
+        return "unknown"
+    try:
+        return "agent" if _is_agent(psutil.Process(pid), home) else "person"
+    except psutil.Error:
+        return "unknown"  # it handed the connection on and left
+
+
+def _is_agent(process: psutil.Process, home: Path) -> bool:
+    if process.pid == os.getpid():
         return False
     mark = folder_mark(home)
-    try:
-        process = psutil.Process(pid)
-        # Only the engine's own process has the mark. A program that embeds the server also starts the person's tools.
-        if mark in os.environ and any(parent.pid == os.getpid() for parent in process.parents()):
-            return True
-        environment: dict[str, str] = {}
-        with suppress(psutil.AccessDenied):
-            environment = process.environ()
-    except psutil.Error:
-        return True  # it handed the connection on and left
+    # Only the engine's own process has the mark. A program that embeds the server also starts the person's tools.
+    if mark in os.environ and any(parent.pid == os.getpid() for parent in process.parents()):
+        return True
+    environment: dict[str, str] = {}
+    with suppress(psutil.AccessDenied):  # as for sshd, when it forwards the socket
+        environment = process.environ()
     # An engine that an agent started, as in that agent's own tests, does not take its starter for one of its agents.
     return mark in environment or (AGENT_VARIABLE in environment and AGENT_VARIABLE not in os.environ)

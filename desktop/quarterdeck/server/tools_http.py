@@ -6,7 +6,6 @@ Listing and calling tools, without sessions, is a small corner of the protocol. 
 
 import asyncio
 import json
-import logging
 import socket
 from typing import Any
 
@@ -18,6 +17,7 @@ from quarterdeck.agents.patterns import dig
 from quarterdeck.agents.session import OWN_TOOLS
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.turns.live import Live
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.loopback_http import Headers, Response, Site, serve_posts
@@ -34,8 +34,6 @@ _IDENTITY = {"name": OWN_TOOLS, "version": __version__}
 _CAPABILITIES = {"tools": {"listChanged": False}}
 _UNCACHED = {"cacheScope": "private", "ttlMs": 0}  # a fork that is promoted gains tools
 _COMPLETE = {"resultType": "complete", "_meta": {"io.modelcontextprotocol/serverInfo": _IDENTITY}}
-
-log = logging.getLogger(__name__)
 
 
 async def serve(engine: Engine, listener: socket.socket) -> None:
@@ -188,11 +186,8 @@ def _check_mirrored(headers: Headers, method: str, params: Json) -> None:
 async def _answer(tool: Tool, use: ToolUse, arguments: Arguments) -> str | Json | KnownError:
     try:
         return await tool.answer(use, arguments)
-    except KnownError as error:
-        return error
     except Exception as error:
-        log.exception("The tool %s failed", tool.name)
-        return KnownError("common.INTERNAL", cause=repr(error))
+        return known(error, f"The tool {tool.name}")
 
 
 def _content(text: str, *, is_error: bool = False) -> Json:

@@ -2,14 +2,13 @@
 
 import asyncio
 import errno
-import json
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
@@ -18,7 +17,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Logged
 from quarterdeck.domain.limits import MB
 from quarterdeck.maintenance.backups import DATABASE_NAME
-from quarterdeck.store import schema
+from quarterdeck.store import event_log, receipts, schema
 from quarterdeck.store.announcements import Announcement, read_off
 from quarterdeck.store.bus import Bus
 from quarterdeck.store.cards import announce_changes, build_missing_cards
@@ -27,7 +26,6 @@ from quarterdeck.store.transaction import Tx
 T = TypeVar("T")
 
 _LOCK_WAIT_SECONDS = 20
-_RECEIPT_SECONDS = 7 * 24 * 3600
 _WAL_BYTES = 8 * MB  # what it shrinks to after a large transaction
 _PASSING_FAULTS = {"STORE_LOCKED", "DISK_FULL"}
 
@@ -67,7 +65,7 @@ class Store:
 
     async def write(self, change: Callable[[Tx], T]) -> T:
         """Changes run one at a time, in the order asked, and are made even if the caller is cancelled."""
-        return await asyncio.shield(self._loop.run_in_executor(self._writer, self._write, change))
+        return await asyncio.shield(self._loop.run_in_executor(self._writer, self._write, change, receipts.pending()))
 
     async def write_eventually(self, change: Callable[[Tx], T]) -> T:
         """For facts that nobody could send again: outlasts a full disk and another program's lock."""
@@ -81,23 +79,7 @@ class Store:
             await asyncio.sleep(1)
 
     async def events(self, after: int, limit: int) -> list[Logged]:
-        def page(tx: Tx) -> list[Logged]:
-            rows = tx.sql("SELECT seq, at, type, data FROM events WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
-            return [Logged(seq=seq, at=at, type=kind, data=json.loads(data)) for seq, at, kind, data in rows]
-
-        return await self.read(page)
-
-    async def receipt(self, request_id: str) -> str | None:
-        query = "SELECT result FROM receipts WHERE request_id = ?"
-        row = await self.read(lambda tx: tx.sql(query, request_id).fetchone())
-        return row[0] if row else None
-
-    async def save_receipt(self, request_id: str, result: str) -> None:
-        def save(tx: Tx) -> None:
-            tx.sql("DELETE FROM receipts WHERE at < ?", tx.now - _RECEIPT_SECONDS)
-            tx.sql("REPLACE INTO receipts (request_id, result, at) VALUES (?, ?, ?)", request_id, result, tx.now)
-
-        await self.write(save)
+        return await self.read(lambda tx: event_log.page(tx, after, limit))
 
     def _prepare(self) -> None:
         with _explained(self._path):
@@ -109,12 +91,14 @@ class Store:
             tx.autoflush = False
             return query(tx)
 
-    def _write(self, change: Callable[[Tx], T]) -> T:
+    def _write(self, change: Callable[[Tx], T], receipt: receipts.PendingReceipt | None = None) -> T:
         with _explained(self._path), Tx(self._writing, self.home) as tx:
             result = change(tx)
             announce_changes(tx)
-            logged = [_append(tx, each.type, each.model_dump(mode="json")) for each in tx.events]
+            logged = [event_log.append(tx, each) for each in tx.events]
             announcements = _announcements(tx)
+            if receipt:
+                receipt.record(tx, result)
             tx.commit()
         self._loop.call_soon_threadsafe(self._announce, tx, logged, announcements)
         return result
@@ -131,16 +115,6 @@ class Store:
             self.bus.publish(announced, entry)
         for announcement in announcements:
             self.bus.announce(announcement)
-
-
-def last_seq(tx: Tx) -> int:
-    return int(tx.sql("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
-
-
-def _append(tx: Tx, kind: str, data: dict[str, Any]) -> Logged:
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    seq = tx.sql("INSERT INTO events (at, type, data) VALUES (?, ?, ?)", tx.now, kind, text).lastrowid
-    return Logged(seq=seq or 0, at=tx.now, type=kind, data=data)
 
 
 @event.listens_for(Tx, "before_flush")

@@ -14,6 +14,7 @@ class AddAgent(Command, Returns[Agent]):
     """Adds an agent, or changes the one of that name, and probes it."""
 
     method = "agent.add"
+    after_crash = "repeat"
     name: str
     command: list[str]
     env: dict[str, str] = {}
@@ -23,6 +24,7 @@ class ProbeAgent(Command, Returns[Agent]):
     """Starts the agent and records what it advertises. A failure is in the result's `problem`."""
 
     method = "agent.probe"
+    after_crash = "repeat"
     name: str
 
 
@@ -30,12 +32,14 @@ class DetectAgents(Command, Returns[None]):
     """Probes, in the background, every installed agent whose record is missing or stale."""
 
     method = "agent.detect"
+    after_crash = "repeat"
 
 
 class InstallAgent(Command, Returns[Agent]):
     """Runs the agent's `install_command`."""
 
     method = "agent.install"
+    after_crash = "repeat"
     name: str
 
 
@@ -43,6 +47,7 @@ class SignIn(Command, Returns[Agent]):
     """Signs in by one of the agent's own methods."""
 
     method = "agent.sign_in"
+    after_crash = "repeat"
     name: str
     sign_in_method: str
 

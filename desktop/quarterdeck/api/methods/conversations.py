@@ -37,6 +37,7 @@ class NewConversation(Command, Returns[Conversation]):
     """An ordinary conversation in the person's checkout. The agent starts with the first message."""
 
     method = "conversation.new"
+    after_crash = "answer"
     project: str
     agent: str | None = None
     role: str | None = None
@@ -90,6 +91,7 @@ class Send(Command, Returns[Sent]):
     """Queues a message. It is on disk when this returns, and is sent when the agent is free."""
 
     method = "conversation.send"
+    after_crash = "repeat"
     conversation: str
     text: str
     files: list[Upload] = []
@@ -106,6 +108,7 @@ class Unqueue(Command, Returns[str]):
     """Takes back a message that has not been sent yet, and returns its text."""
 
     method = "conversation.unqueue"
+    after_crash = "answer"
     message: str
 
 
@@ -113,6 +116,7 @@ class Stop(Command, Returns[Conversation]):
     """Cancels the turn, and ends the agent's process if it does not stop. Queued messages and wakes are held."""
 
     method = "conversation.stop"
+    after_crash = "answer"
     conversation: str
 
 
@@ -120,6 +124,7 @@ class Resume(Command, Returns[Conversation]):
     """Goes on after a failure, an interruption, a limit or Stop."""
 
     method = "conversation.resume"
+    after_crash = "answer"
     conversation: str
 
 
@@ -134,6 +139,7 @@ class MarkSeen(Command, Returns[None]):
     """The person has seen the output."""
 
     method = "conversation.seen"
+    after_crash = "repeat"
     conversation: str
 
 
@@ -141,6 +147,7 @@ class Rename(Command, Returns[Conversation]):
     """Sets the person's title, which no generated one replaces."""
 
     method = "conversation.rename"
+    after_crash = "repeat"
     conversation: str
     title: str
 
@@ -149,6 +156,7 @@ class Assign(Command, Returns[Conversation]):
     """Changes whose "Mine" it is in."""
 
     method = "conversation.assign"
+    after_crash = "repeat"
     conversation: str
     assignee: str
 
@@ -166,6 +174,7 @@ class EditMessage(Command, Returns[Sent]):
     """Resends from an earlier message in a new conversation. The old branch stays, with `replaced_by` set."""
 
     method = "conversation.edit"
+    after_crash = "repeat"
     conversation: str
     position: int
     text: str
@@ -176,6 +185,7 @@ class Archive(Command, Returns[Conversation]):
     """Archives a conversation, or brings it back."""
 
     method = "conversation.archive"
+    after_crash = "repeat"
     conversation: str
     archived: bool = True
 
@@ -184,6 +194,7 @@ class Delete(Command, Returns[None]):
     """Deletes a conversation and its transcript."""
 
     method = "conversation.delete"
+    after_crash = "repeat"
     conversation: str
 
 
@@ -198,6 +209,7 @@ class SetOption(Command, Returns[Conversation]):
     """Chooses a mode, a model or another of the session's options."""
 
     method = "conversation.set_option"
+    after_crash = "repeat"
     conversation: str
     option: str
     value: str | bool
@@ -233,5 +245,6 @@ class SaveDraft(Command, Returns[None]):
     """Keeps unsent text across restarts."""
 
     method = "draft.save"
+    after_crash = "repeat"
     place: str
     text: str

@@ -9,6 +9,7 @@ class Say(Command, Returns[Sent]):
     """Speaks to the coordinator. The first message starts it, with `agent` and `role`."""
 
     method = "coordinator.say"
+    after_crash = "repeat"
     open_to_programs = True
     project: str
     text: str
@@ -22,6 +23,7 @@ class ReplaceCoordinator(Command, Returns[Conversation]):
     """Hands over to a fresh coordinator, briefed by the engine."""
 
     method = "coordinator.replace"
+    after_crash = "repeat"
     project: str
     agent: str | None = None
 
@@ -30,6 +32,7 @@ class PromoteFork(Command, Returns[Conversation]):
     """Makes a coordinator's fork the project's coordinator."""
 
     method = "coordinator.promote"
+    after_crash = "answer"
     conversation: str
 
 

@@ -45,7 +45,7 @@ class TakeSnapshot(Query, Returns[Snapshot]):
 
 
 class ListEvents(Query, Returns[list[Logged]]):
-    """A page of the event log."""
+    """A page of the event log. With `after` 0 it begins at the oldest event that is kept."""
 
     method = "events.list"
     after: int = Field(default=0, ge=0, lt=2**63)
@@ -86,7 +86,8 @@ class StopEngine(Command, Returns[None]):
     method = "engine.stop"
 
 
-class RetireEngine(Query, Returns[bool]):
+class RetireEngine(Command, Returns[bool]):
     """Ends the engine only if nothing is under way, so that a later release can take over. True if it is ending."""
 
     method = "engine.retire"
+    open_to_agents = True

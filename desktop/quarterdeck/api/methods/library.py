@@ -30,6 +30,7 @@ class SaveRole(Command, Returns[Role]):
     """Adds a role, or replaces the one of that name."""
 
     method = "role.save"
+    after_crash = "repeat"
     role: Role
 
 
@@ -50,6 +51,7 @@ class SaveToolServer(Command, Returns[ToolServer]):
     """Adds an MCP server. `secrets` are a command's environment or a URL's headers."""
 
     method = "tool_server.save"
+    after_crash = "repeat"
     name: str
     command: list[str] | None = None
     url: str | None = None

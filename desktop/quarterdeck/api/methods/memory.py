@@ -25,6 +25,7 @@ class WriteMemory(Command, Returns[MemoryText]):
     """Saves a file. With the `version` that was read ("" for a new file), changes since are merged in or refuse it."""
 
     method = "memory.write"
+    after_crash = "repeat"
     project: str
     path: str
     text: str
@@ -85,4 +86,5 @@ class SyncMemory(Command, Returns[MemoryIndex]):
     """Merges with the project's `memory_remote` and pushes to it."""
 
     method = "memory.sync"
+    after_crash = "repeat"
     project: str

@@ -9,6 +9,7 @@ class AddProject(Command, Returns[Project]):
     """Adds an absolute path, a git URL or `owner/repo`. A clone reports progress."""
 
     method = "project.add"
+    after_crash = "repeat"
     source: str
     name: str | None = None
     permissions: Permissions = "ask"
@@ -19,6 +20,7 @@ class AddRepository(Command, Returns[Project]):
     """Gives a project one more repository."""
 
     method = "project.add_repository"
+    after_crash = "repeat"
     project: str
     source: str
     initialise: bool = False
@@ -41,6 +43,7 @@ class SetProject(Command, Returns[Project]):
     """Sets `name`, a rule, or a repository's `base`, `setup`, `check` or `run`. Null or "" restores the default."""
 
     method = "project.set"
+    after_crash = "repeat"
     project: str
     key: str
     value: str | bool | int | float | None
@@ -51,6 +54,7 @@ class ContinueProject(Command, Returns[Project]):
     """Lifts a pause and the hold that Stop put on wakes."""
 
     method = "project.continue"
+    after_crash = "answer"
     project: str
 
 
@@ -58,6 +62,7 @@ class RemoveProject(Command, Returns[None]):
     """Forgets a project and its conversations. Its repositories and branches stay."""
 
     method = "project.remove"
+    after_crash = "repeat"
     project: str
 
 

@@ -14,6 +14,7 @@ class OpenPullRequest(_PullCommand, Returns[Task]):
     """Pushes the task's branch and opens a pull request, or adopts the one that the branch has."""
 
     method = "pull.open"
+    after_crash = "repeat"
     title: str | None = None  # by default the task's
     body: str = ""
     draft: bool = False
@@ -23,12 +24,14 @@ class PushTask(_PullCommand, Returns[Task]):
     """Pushes the task's new commits to its pull request."""
 
     method = "pull.push"
+    after_crash = "repeat"
 
 
 class RefreshPullRequest(_PullCommand, Returns[Task]):
     """Asks the forge now."""
 
     method = "pull.refresh"
+    after_crash = "repeat"
 
 
 class SendPullFeedback(_PullCommand, Returns[Task]):

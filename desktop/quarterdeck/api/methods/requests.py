@@ -15,6 +15,7 @@ class Answer(Command, Returns[Request]):
     """An option's id for a permission; `values` for a form, or null to decline; `text` for a question."""
 
     method = "answer"
+    after_crash = "answer"
     request: str
     option: str | None = None
     values: Json | None = None
@@ -33,6 +34,7 @@ class AddPermissionRule(Command, Returns[PermissionRule]):
     """Adds a rule, and answers the open requests that it covers."""
 
     method = "permission_rule.add"
+    after_crash = "answer"
     project: str
     pattern: str
     kind: RuleKind = "command"
@@ -42,4 +44,5 @@ class RevokePermissionRule(Command, Returns[PermissionRule]):
     """Removes a rule. It holds from the next request on."""
 
     method = "permission_rule.revoke"
+    after_crash = "answer"
     rule: str

@@ -36,6 +36,7 @@ class StartTask(Command, Returns[Task]):
     """Queues a task."""
 
     method = "task.start"
+    after_crash = "repeat"
     open_to_programs = True
     project: str
     spec: TaskSpec
@@ -60,10 +61,16 @@ class GetTaskDetails(_TaskQuery, Returns[TaskDetails]):
     method = "task.details"
 
 
-class GetDiff(_TaskQuery, Returns[Diff]):
-    """The task's changes against its base, or since the person's last review."""
+class GetDiff(_TaskCommand, Returns[Diff]):
+    """The task's changes against its base, or since the person's last review.
+
+    For the person, it first commits their own edits to a finished task. Anyone may call it, and a repeat reads afresh.
+    """
 
     method = "task.diff"
+    open_to_agents = True
+    keeps_receipt = False
+    after_crash = "repeat"
     since_review: bool = False
 
 
@@ -78,6 +85,7 @@ class MergeTask(_TaskCommand, Returns[Task]):
     """Returns once the task has landed, or fails."""
 
     method = "task.merge"
+    after_crash = "repeat"
     commit: str | None = None  # the one that the person reviewed; refused if the task has moved on
 
 
@@ -85,24 +93,28 @@ class RevertTask(_TaskCommand, Returns[Task]):
     """Undoes a merge with a new commit."""
 
     method = "task.revert"
+    after_crash = "repeat"
 
 
 class AcceptTask(_TaskCommand, Returns[Task]):
     """Closes a finished task without merging it."""
 
     method = "task.accept"
+    after_crash = "answer"
 
 
 class CancelTask(_TaskCommand, Returns[Task]):
     """Stops a task. Its work stays on its branch."""
 
     method = "task.cancel"
+    after_crash = "answer"
 
 
 class ResumeTask(_TaskCommand, Returns[Task]):
     """Goes on in the same worktree, with another agent if one is named."""
 
     method = "task.resume"
+    after_crash = "answer"
     agent: str | None = None
 
 
@@ -110,6 +122,7 @@ class ArchiveTask(_TaskCommand, Returns[Task]):
     """Saves everything to a ref and removes the worktree, or undoes that."""
 
     method = "task.archive"
+    after_crash = "repeat"
     archived: bool = True
     discard_ignored: bool = False  # go on although ignored files would be lost
 
@@ -118,12 +131,14 @@ class RecheckTask(_TaskCommand, Returns[Task]):
     """Commits the person's own edits in the worktree and gathers the evidence again."""
 
     method = "task.recheck"
+    after_crash = "answer"
 
 
 class MarkViewed(_TaskCommand, Returns[None]):
     """Marks a file as viewed until it changes again."""
 
     method = "task.viewed"
+    after_crash = "repeat"
     path: str
     viewed: bool = True
 
@@ -132,6 +147,7 @@ class SendReview(_TaskCommand, Returns[Task]):
     """Sends line comments to the worker as one message, and notes the commit as reviewed."""
 
     method = "task.review"
+    after_crash = "repeat"
     comments: list[LineComment] = []
     text: str = ""
 
@@ -140,6 +156,7 @@ class AskForReview(_TaskCommand, Returns[Task]):
     """Starts a task in which another agent reviews this one, and returns it."""
 
     method = "task.ask_review"
+    after_crash = "repeat"
     agent: str | None = None
 
 
@@ -147,6 +164,7 @@ class TryTask(_TaskCommand, Returns[Task]):
     """Starts or stops the repository's `run` command on the task's ports."""
 
     method = "task.try"
+    after_crash = "repeat"
     running: bool = True
 
 

@@ -45,6 +45,7 @@ class PauseTrigger(Command, Returns[Trigger]):
     """Stops listening, or starts again. What happens in between is not made up for."""
 
     method = "trigger.pause"
+    after_crash = "repeat"
     project: str
     trigger: str
     paused: bool = True
@@ -54,6 +55,7 @@ class RunTrigger(Command, Returns[Trigger]):
     """Gives the coordinator the instruction now, even if the trigger is paused."""
 
     method = "trigger.run"
+    after_crash = "repeat"
     project: str
     trigger: str
 

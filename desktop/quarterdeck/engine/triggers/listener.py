@@ -1,7 +1,6 @@
 """What the four kinds of trigger have in common while they run."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
@@ -9,6 +8,7 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import TriggerSecrets
 from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.triggers import transactions
 from quarterdeck.engine.triggers.vault import Vault
 from quarterdeck.store.tables.triggers import TriggerRow
@@ -28,8 +28,6 @@ _LASTING = (
     "SECRETS_UNREADABLE",
     "BACKLOG_FULL",
 )
-
-log = logging.getLogger(__name__)
 
 
 class Listener:
@@ -53,10 +51,7 @@ class Listener:
 
     async def failed(self, error: Exception) -> float:
         """Shows the cause, and returns how long to wait before trying again."""
-        if not isinstance(error, KnownError):
-            log.error("The trigger %s failed", self.row.id, exc_info=error)
-            error = KnownError("common.INTERNAL", cause=type(error).__name__)
-        await self.report(error)
+        await self.report(known(error, f"The trigger {self.row.id}", with_message=False))
         self.failures += 1
         return min(FIRST_RETRY_SECONDS * 2.0 ** min(self.failures - 1, 20), LONGEST_RETRY_SECONDS)
 

@@ -1,4 +1,4 @@
-"""The engine's own books."""
+"""What the engine stores about its own running: events, receipts and processes."""
 
 from sqlmodel import Field
 
@@ -6,6 +6,8 @@ from quarterdeck.store.columns import Row
 
 
 class EventRow(Row, table=True):
+    """Read and written by `store.event_log`."""
+
     __tablename__ = "events"
     __table_args__ = ({"sqlite_autoincrement": True},)
 
@@ -13,7 +15,8 @@ class EventRow(Row, table=True):
     at: float
     type: str
     data: str
-    subject: str | None = Field(default=None, index=True)  # set where a later event makes this one needless
+    subject: str | None = Field(default=None, index=True)  # the conversation, if `data` is its whole card
+    base: int | None = None  # the event from which `data` lists the differences
 
 
 class ReceiptRow(Row, table=True):

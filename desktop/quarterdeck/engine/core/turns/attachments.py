@@ -2,7 +2,10 @@
 
 import hashlib
 import re
+import threading
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.agents.session import PromptFile
@@ -13,6 +16,9 @@ from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
 from quarterdeck.text.decoding import decode_text
+
+_RECENT_SECONDS = 600  # a file is kept before the message that refers to it is saved
+_changing = threading.Lock()
 
 
 def accepted(files: Sequence[PromptFile], agent: Agent) -> list[PromptFile]:
@@ -41,8 +47,11 @@ def keep(home: Path, file: PromptFile) -> Attachment:
     digest = hashlib.sha256(file.data).hexdigest()
     path = attachment_path(home, digest)
     path.parent.mkdir(exist_ok=True)
-    if not path.exists():
-        write_atomically(path, file.data)
+    with _changing:
+        if path.exists():
+            path.touch()  # recent again, so it is not deleted before its message is saved
+        else:
+            write_atomically(path, file.data)
     return Attachment(id=digest, name=file.name, media_type=file.media_type, size=len(file.data))
 
 
@@ -59,3 +68,15 @@ def read(home: Path, attachment_id: str) -> bytes:
 
 def attachment_path(home: Path, digest: str) -> Path:
     return home / "attachments" / digest
+
+
+def stored_ids(home: Path) -> set[str]:
+    return {path.name for path in (home / "attachments").glob("*")}
+
+
+def delete_unless_recent(home: Path, attachment_ids: set[str]) -> None:
+    for attachment_id in attachment_ids:
+        path = attachment_path(home, attachment_id)
+        with _changing, suppress(OSError):  # one that is in use, as Windows refuses, goes next time
+            if time.time() - path.stat().st_mtime > _RECENT_SECONDS:
+                path.unlink()

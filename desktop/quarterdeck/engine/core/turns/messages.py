@@ -33,6 +33,24 @@ def earlier_try(tx: Tx, caller: Caller) -> MessageRow | None:
     return tx.first(MessageRow, MessageRow.request_id == caller.request_id) if caller.request_id else None
 
 
+def earlier_tries(tx: Tx, caller: Caller) -> list[MessageRow]:
+    """Every message that this request has queued, in order."""
+    found: list[MessageRow] = []
+    while key := _request_key(caller, len(found)):
+        message = tx.first(MessageRow, MessageRow.request_id == key)
+        if message is None:
+            break
+        found.append(message)
+    return found
+
+
+def _request_key(caller: Caller, index: int) -> str | None:
+    """The stored id is unique, so a request's later messages, such as the briefs of several tasks, are numbered."""
+    if caller.request_id and index:
+        return f"{caller.request_id}\n{index}"
+    return caller.request_id
+
+
 def queue_message(
     tx: Tx,
     row: ConversationRow,
@@ -43,8 +61,10 @@ def queue_message(
     attachments: Sequence[Attachment] = (),
 ) -> MessageRow:
     """The person's message also lifts a hold and clears a failure; anyone else's waits behind them."""
-    if caller and (earlier := earlier_try(tx, caller)):
-        return earlier
+    earlier = earlier_tries(tx, caller) if caller else []
+    for message in earlier:
+        if message.conversation == row.id or role == "user":  # a handover moves the person's message
+            return message
     if role == "user":
         check_text(text, has_files=bool(attachments))
         row.title = row.title or title_from_message(text)
@@ -52,7 +72,7 @@ def queue_message(
         person_acted(tx, row.project, caller)
         release(tx, row)
         row.archived = False
-    request_id = caller.request_id if caller else None
+    request_id = _request_key(caller, len(earlier)) if caller else None
     return tx.insert(
         MessageRow(conversation=row.id, role=role, text=text, attachments=list(attachments), request_id=request_id)
     )

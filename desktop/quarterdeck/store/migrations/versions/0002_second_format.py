@@ -55,6 +55,7 @@ def upgrade() -> None:
 
 
 @step
-def record_what_an_event_is_about() -> None:
+def store_cards_in_events_as_differences() -> None:
     op.add_column("events", sa.Column("subject", sa.String(), nullable=True))
+    op.add_column("events", sa.Column("base", sa.Integer(), nullable=True))
     op.create_index("ix_events_subject", "events", ["subject"])

@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -13,15 +13,25 @@ from pydantic_core import from_json
 from quarterdeck.api import wire
 from quarterdeck.api.catalogue import result_adapter
 from quarterdeck.api.contract import Command
-from quarterdeck.api.methods.engine import CancelRequest, FollowEvents, Hello, RetireEngine, StopEngine, Unwatch, Watch
+from quarterdeck.api.methods.engine import (
+    CancelRequest,
+    FollowEvents,
+    Hello,
+    RetireEngine,
+    StopEngine,
+    Unwatch,
+    Watch,
+    Welcome,
+)
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import JSON_DEPTH
-from quarterdeck.server.commands import explained
+from quarterdeck.engine.core.faults import known
+from quarterdeck.engine.engine import Engine
+from quarterdeck.server.commands import CommandRunner
 from quarterdeck.server.connection import Connection, to_json
-
-if TYPE_CHECKING:
-    from quarterdeck.server.api_server import ApiServer
+from quarterdeck.server.peers import Peer
+from quarterdeck.server.registry import Route
 
 REQUESTS_AT_ONCE = 1000
 # About the connection or the process, so they have no handler.
@@ -54,11 +64,35 @@ def _parse(line: bytes) -> wire.Message:
     return message
 
 
-class Session:
-    def __init__(self, server: "ApiServer", connection: Connection, *, from_agent: bool) -> None:
+class Server(Protocol):
+    """What the requests of all clients share."""
+
+    engine: Engine
+    routes: Mapping[str, Route]
+    commands: CommandRunner
+    welcome: Welcome
+
+    def ask_to_stop(self) -> None: ...
+
+    async def retire(self) -> bool: ...
+
+
+def _check_allowed(caller: Caller, command: Command) -> None:
+    if command.open_to_agents:
+        return
+    if caller.origin == "agent":
+        raise KnownError("api.REFUSED_TO_AGENT")
+    if caller.origin == "assistant" and not command.open_to_programs:
+        raise KnownError("api.REFUSED_TO_ASSISTANT", method=command.method)
+
+
+class ClientRequests:
+    """Serves one connection."""
+
+    def __init__(self, server: Server, connection: Connection, peer: Peer) -> None:
         self._server = server
         self._connection = connection
-        self._from_agent = from_agent
+        self._peer = peer
         self._caller: Caller | None = None
         self._answering: dict[asyncio.Task[None], object] = {}  # with each one's JSON-RPC id
 
@@ -83,7 +117,9 @@ class Session:
             found = _LEADING_ID.search(line, 0, 100)
             self._refuse(int(found[1]) if found else None, error)
             return
-        number, method, params = message.get("id"), message["method"], message.get("params", {})
+        number = message.get("id")
+        method = message["method"]
+        params = message.get("params", {})
         if number is None:  # the only notification that a client sends
             for task, its_number in self._answering.items():
                 if method == "abandon" and its_number == params.get("id"):
@@ -92,7 +128,7 @@ class Session:
         try:
             work = self._start(self._validated(method, params))
         except Exception as error:
-            self._refuse(number, explained(error, method))
+            self._refuse(number, known(error, method))
             return
         task = asyncio.create_task(self._answer(number, method, work), name=method)
         self._answering[task] = number
@@ -103,7 +139,7 @@ class Session:
         try:
             outcome = await work
         except Exception as error:
-            outcome = explained(error, method)
+            outcome = known(error, method)
         if isinstance(outcome, KnownError):
             self._refuse(number, outcome)
         else:
@@ -124,26 +160,29 @@ class Session:
             field = ".".join(map(str, problem["loc"]))
             raise KnownError("api.INVALID_PARAMS", method=method, field=field, cause=problem["msg"]) from None
 
+    def _caller_of(self, hello: Hello) -> Caller:
+        """A client may claim fewer rights than its transport proves, never more."""
+        if self._peer == "unknown":
+            raise KnownError("api.CALLER_UNKNOWN")
+        return Caller(hello.account, "agent" if self._peer == "agent" else hello.origin)
+
     def _start(self, call: Any) -> asyncio.Future[bytes | KnownError]:
         if isinstance(call, Hello) and self._caller is None:
-            self._caller = Caller(call.account, "agent" if self._from_agent else call.origin)
+            self._caller = self._caller_of(call)
         caller = self._caller
         if caller is None:
             raise KnownError("api.HELLO_FIRST")
         if len(self._answering) >= REQUESTS_AT_ONCE:
             raise KnownError("api.TOO_MANY_REQUESTS", limit=REQUESTS_AT_ONCE)
         if isinstance(call, Command):
-            if caller.origin == "agent":
-                raise KnownError("api.REFUSED_TO_AGENT")
-            if caller.origin == "assistant" and not call.open_to_programs:
-                raise KnownError("api.REFUSED_TO_ASSISTANT", method=call.method)
+            _check_allowed(caller, call)
         if call.method in OWN_METHODS:
             return asyncio.ensure_future(self._own(caller, call))
         if not isinstance(call, Command):
             return asyncio.ensure_future(self._handle(caller, call))
         request_id = call.request_id or wire.new_request_id()
         identified = replace(caller, request_id=request_id)
-        return self._server.commands.start(request_id, call.method, lambda: self._handle(identified, call))
+        return self._server.commands.start(request_id, type(call), lambda: self._handle(identified, call))
 
     async def _handle(self, caller: Caller, call: Any) -> bytes:
         route = self._server.routes[call.method]
