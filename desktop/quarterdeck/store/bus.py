@@ -1,7 +1,7 @@
 """Hands committed events, announcements and passing signals to whoever listens, on the event loop."""
 
 import logging
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from quarterdeck.domain.events import Event, Logged, Signal
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 class Bus:
     def __init__(self) -> None:
-        self._listeners: dict[Hashable, list[Callable[[Any], None]]] = {}
+        self._listeners: dict[type | str, list[Callable[[Any], None]]] = {}
 
     def follow(self, callback: Callable[[Logged], None]) -> Unsubscribe:
         return self._add(Logged, callback)
@@ -43,7 +43,7 @@ class Bus:
     def signal(self, signal: Signal) -> None:
         self._call(signal.topic, signal)
 
-    def _add(self, key: Hashable, callback: Callable[[Any], None]) -> Unsubscribe:
+    def _add(self, key: type | str, callback: Callable[[Any], None]) -> Unsubscribe:
         self._listeners.setdefault(key, []).append(callback)
 
         def unsubscribe() -> None:
@@ -54,7 +54,7 @@ class Bus:
 
         return unsubscribe
 
-    def _call(self, key: Hashable, value: object) -> None:
+    def _call(self, key: type | str, value: object) -> None:
         for callback in list(self._listeners.get(key, ())):
             try:
                 callback(value)
