@@ -55,7 +55,7 @@ async def test_several_tasks_under_one_request_each_get_their_brief_once(deck):
 
     def start_twice(tx):
         for _ in range(2):
-            start_tasks(tx, caller, tx.project(project.id), specs)
+            assert len(start_tasks(tx, caller, tx.project(project.id), specs)) == 2
         return earlier_tries(tx, caller)
 
     briefs = await deck.engine.store.write(start_twice)

@@ -17,7 +17,7 @@ from quarterdeck.domain.titles import required_title, tidy_title
 from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.lookup import find_repository
 from quarterdeck.engine.core.roles import find_role, take_role
-from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queue_message
+from quarterdeck.engine.core.turns.messages import check_text, earlier_tries, queue_message
 from quarterdeck.engine.tasks.context import TaskContext, context_of, contexts_in, task_named
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
@@ -38,8 +38,8 @@ class Started:
 def start_tasks(tx: Tx, caller: Caller, project: ProjectRow, specs: Sequence[TaskSpec]) -> list[Started]:
     if not 1 <= len(specs) <= TASKS_IN_ONE_CALL:
         raise KnownError("tasks.TOO_MANY_TASKS", limit=TASKS_IN_ONE_CALL, count=len(specs))
-    if earlier := earlier_try(tx, caller):
-        return [Started(context_of(tx, earlier.conversation), existing=True)]
+    if earlier := earlier_tries(tx, caller):
+        return [Started(context_of(tx, brief.conversation), existing=True) for brief in earlier]
     running = contexts_in(tx, project.id, OPEN)[-_TITLES_COMPARED:]
     started = []
     for spec in specs:
