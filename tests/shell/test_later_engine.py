@@ -6,8 +6,11 @@ from contextlib import asynccontextmanager
 
 from quarterdeck.api.client import Client
 from quarterdeck.api.launch import reach
+from quarterdeck.api.methods.conversations import Rename
+from quarterdeck.domain.errors import KnownError
 from quarterdeck.ui.link import EngineLink
-from tests.support.window import until
+from quarterdeck.ui.shell.workspace import Location
+from tests.support.window import until, words
 
 
 class RewritingReader:
@@ -25,17 +28,21 @@ class RewritingReader:
 
 
 @asynccontextmanager
-async def later_engine(shop, home, rewrite):
+async def later_engine(shop, home, rewrite, writers=None):
     async def connect():
         reader, writer = await asyncio.open_connection(sock=reach(home, start=False), limit=2**24)
+        if writers is not None:
+            writers.append(writer)
         return await Client.over(RewritingReader(reader, rewrite), writer)
 
     link = EngineLink(connect, "attic")
     shop.workspace.add_link(link)
     link.start()
     await link.until_settled()
-    yield link
-    await link.close()
+    try:
+        yield link
+    finally:
+        await link.close()
 
 
 def snapshot_in(message):
@@ -43,7 +50,7 @@ def snapshot_in(message):
     return result if isinstance(result, dict) and "conversations" in result else None
 
 
-async def test_an_unreadable_snapshot_is_explained_and_asked_for_again(shop, home):
+async def test_an_unreadable_snapshot_is_asked_for_again(shop, home):
     unreadable = True
 
     def rewrite(message):
@@ -57,3 +64,76 @@ async def test_an_unreadable_snapshot_is_explained_and_asked_for_again(shop, hom
         unreadable = False
         await until(lambda: link.online)
         assert list(link.projects) == [shop.project.id]
+
+
+def with_later_values(value):
+    """Gives every conversation, task, agent and entry new enumeration values and a new field."""
+    if isinstance(value, list):
+        return [with_later_values(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    record = {key: with_later_values(each) for key, each in value.items()}
+    for key in ("lane", "mark", "turn", "kind", "state", "status", "role"):
+        if isinstance(record.get(key), str):
+            record |= {key: "on_hold", "added_later": 1}
+    return record
+
+
+async def test_unknown_values_events_and_fields_leave_the_window_working(shop, home):
+    def rewrite(message):
+        if message.get("method") != "event":
+            return [with_later_values(message)]
+        unknown = {"seq": message["params"]["seq"], "at": 0, "type": "weather.changed", "data": {}}
+        return [message | {"params": unknown}, with_later_values(message)]
+
+    chat = await shop.chat("hello there")
+    task = await shop.task("Add a basket")
+    async with later_engine(shop, home, rewrite) as link:
+        assert link.online
+        assert link.conversations[chat.id].mark == "on_hold"
+
+        shop.workspace.open_conversation(link, link.conversations[chat.id])
+        await shop.link.call(Rename(conversation=chat.id, title="Renamed"))
+        await until(lambda: "Renamed" in [card.title for card in shop.lane("Needs you")])
+        await until(lambda: "hello there" in shop.bench.chat.transcript.block_cache.blocks(0)[0].source)
+
+        shop.workspace.open_conversation(link, link.conversations[task.conversation])
+        await until(lambda: shop.bench.review.isVisible())
+        shop.window.grab()
+        shop.workspace.go(Location("settings", link, tab="agents"))
+        await until(lambda: "on hold" in words(shop.window))
+        assert link.online
+
+
+async def test_the_window_takes_a_snapshot_when_its_events_are_gone(shop, home):
+    gone = KnownError("api.EVENTS_GONE", after=1, oldest=9)
+
+    def rewrite(message):
+        if message.get("method") == "event" and "Missed" in json.dumps(message):
+            writers[-1].close()
+            return [{"jsonrpc": "2.0", "method": "goodbye", "params": gone.to_wire()}]
+        return [message]
+
+    writers = []
+    chat = await shop.chat("hello")
+    async with later_engine(shop, home, rewrite, writers) as link:
+        await shop.link.call(Rename(conversation=chat.id, title="Missed"))
+        await until(lambda: link.online and link.conversations[chat.id].title == "Missed")
+        assert len(writers) == 2
+
+
+async def test_a_fault_of_any_kind_ends_one_attempt_and_not_the_retries(shop, home):
+    faults = [RuntimeError("surprise")]
+
+    async def connect():
+        if faults:
+            raise faults.pop()
+        return await Client.connect(home, start=False)
+
+    link = EngineLink(connect, "attic")
+    link.start()
+    await link.until_settled()
+    assert link.state == "offline"
+    assert "surprise" in str(link.problem)
+    await until(lambda: link.online)
+    await link.close()

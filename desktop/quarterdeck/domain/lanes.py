@@ -71,6 +71,7 @@ def board_of(conversations: Iterable[Conversation], assignee: str | None = None)
     """Blocked cards come before those that wait for review. Running ones keep their order while agents stream."""
     cards = [each for each in conversations if each.on_board and assignee in (None, each.assignee)]
     lanes = {lane: [card for card in cards if card.lane == lane] for lane in LANES}
+    lanes["needs_you"] += [card for card in cards if card.lane not in LANES]  # a later engine's lane hides no card
     return Board(
         needs_you=sorted(lanes["needs_you"], key=lambda card: (card.mark == "review", card.created_at)),
         in_progress=sorted(lanes["in_progress"], key=lambda card: card.created_at),

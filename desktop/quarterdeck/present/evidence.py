@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from quarterdeck.text.i18n import Tr
+from quarterdeck.text.i18n import Tr, TrValue
 
 Record = Mapping[str, Any]
 Tone = Literal["muted", "accent", "success", "warning", "failed"]
@@ -102,7 +102,7 @@ def pull_fact(pull: Record) -> Fact:
         "approved": "success",
         "merged": "success",
     }
-    return Fact(Tr(f"evidence.pull_{news}", number=pull["number"]), tones.get(news, "muted"), "git-pull-request")
+    return Fact(TrValue("evidence.pull_", news, number=pull["number"]), tones.get(news, "muted"), "git-pull-request")
 
 
 def _pull_news(pull: Record) -> str:
@@ -120,20 +120,22 @@ def _pull_news(pull: Record) -> str:
 
 def pull_facts(pull: Record) -> list[Fact]:
     """A pull request's state, CI, review and comments, each by itself."""
-    facts = [Fact(Tr(f"evidence.pull_{pull['state']}", number=pull["number"]), icon="git-pull-request")]
+    facts = [Fact(TrValue("evidence.pull_", pull["state"], number=pull["number"]), icon="git-pull-request")]
     if pull["checks"] != "none":
-        facts.append(Fact(Tr(f"evidence.ci_{pull['checks']}"), ci_tone(pull["checks"])))
+        facts.append(Fact(TrValue("evidence.ci_", pull["checks"]), ci_tone(pull["checks"])))
     if pull["review"] != "none":
-        facts.append(Fact(Tr(f"evidence.{pull['review']}"), "success" if pull["review"] == "approved" else "warning"))
+        facts.append(
+            Fact(TrValue("evidence.", pull["review"]), "success" if pull["review"] == "approved" else "warning")
+        )
     if pull["comments"]:
         facts.append(Fact(Tr("evidence.comments", count=pull["comments"])))
     return facts
 
 
 def ci_tone(state: str) -> Tone:
-    return _CI_LOOKS[state][1]
+    return _CI_LOOKS.get(state, _CI_LOOKS["pending"])[1]
 
 
 def ci_run_fact(state: str, name: str, summary: str) -> Fact:
-    icon, tone = _CI_LOOKS[state]
-    return Fact(Tr(f"evidence.run_{state}", name=name), tone, icon, summary)
+    icon, tone = _CI_LOOKS.get(state, _CI_LOOKS["pending"])
+    return Fact(TrValue("evidence.run_", state, name=name), tone, icon, summary)

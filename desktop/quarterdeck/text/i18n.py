@@ -72,3 +72,20 @@ class Tr:
 
     def __str__(self) -> str:
         return translate(self.key, self.params)
+
+
+def tr_value(prefix: str, value: str, /, **params: object) -> str:
+    """The words for a state or kind that the engine sent. One that a later release added shows as it was sent."""
+    return translate(prefix + value, params, fallback=value.replace("_", " "))
+
+
+class TrValue(Tr):
+    """`tr_value`, put off until the text is shown."""
+
+    def __init__(self, prefix: str, value: str, /, **params: object) -> None:
+        super().__init__(prefix + value, **params)
+        self._prefix = prefix
+        self._value = value
+
+    def __str__(self) -> str:
+        return tr_value(self._prefix, self._value, **self.params)

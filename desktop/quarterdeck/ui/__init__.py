@@ -7,7 +7,8 @@ Icons    `icon("plus")` and `paint_icon` tint `resources/icons/plus.svg` from th
          Lucide (the npm package `lucide-static`).
 Words    Widgets take `Text`: a `str` shows as it is, while a `Tr("area.key")`, a `Phrase` or a `KnownError` follows the
          language. `bind_text(owner, owner.setToolTip, Tr(…))` does so for any setter; `language_changed()` is the
-         signal for painted text.
+         signal for painted text. For a state or kind that the engine sent use `TrValue` or `tr_value`, and look it up
+         with a default: a later engine may have more of them.
 Work     `spawn(widget, coroutine)` runs until the widget is destroyed and shows a `KnownError` in the enclosing dialog,
          or as a toast. Never call `exec()`: use `await confirm(…)`, `Dialog.open()` and `Menu.popup()`.
 Engine   `await link.call(Method(…))`; `link.projects` and its siblings mirror the engine (`mirror.py`).

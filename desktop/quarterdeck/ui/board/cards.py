@@ -41,7 +41,9 @@ class Card(Row):
 
 def mark_of(link: EngineLink, conversation: Conversation) -> Mark:
     """Nothing is said to be working while its engine is out of reach."""
-    return "idle" if conversation.mark == "working" and not link.online else _MARKS[conversation.mark]
+    if conversation.mark == "working" and not link.online:
+        return "idle"
+    return _MARKS.get(conversation.mark, "idle")
 
 
 def card_of(link: EngineLink, conversation: Conversation) -> Card:

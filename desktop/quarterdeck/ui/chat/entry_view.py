@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.domain.entries import Attachment, Entry, ToolCall, WakeItem
+from quarterdeck.domain.entries import Attachment, Entry, Role, ToolCall, WakeItem
 from quarterdeck.domain.requests import Request
 from quarterdeck.present.code import patch_of
 from quarterdeck.present.markdown import plain_html
 from quarterdeck.present.plain_text import as_terminal_shows, one_line
-from quarterdeck.text.i18n import tr
+from quarterdeck.text.i18n import tr, tr_value
 from quarterdeck.ui.chat.blocks import ICON_ROOM, Block, BubbleBlock, LineBlock, Target, TextBlock, WidgetBlock
 from quarterdeck.ui.chat.pieces import cut_plain
 from quarterdeck.ui.chat.prose import Prose, code_blocks
@@ -86,6 +86,8 @@ class EntryView:
 
     def blocks(self, entry: Entry, unfolded: bool) -> list[Block]:
         self._unfolded = unfolded
+        if entry.role not in get_args(Role):  # from a later engine
+            return self._markdown(entry) or [Block(above=1)]
         build: Callable[[Entry], list[Block]] = getattr(self, f"_{entry.role}")
         return build(entry) or [Block(above=1)]
 
@@ -158,7 +160,7 @@ class EntryView:
             *_title_and_icon(call),
             has_more=bool(call.input or call.edits or call.paths or entry.text),
             icon_tone=tone,
-            note="" if call.status == "completed" else tr(f"chat.tool_{call.status}"),
+            note="" if call.status == "completed" else tr_value("chat.tool_", call.status),
             note_tone=tone,
         )
         blocks: list[Block] = [head]

@@ -24,7 +24,9 @@ from quarterdeck.ui.widgets import (
     Label,
     Menu,
     Surface,
+    Text,
     Tr,
+    TrValue,
     clear_layout,
     column,
     row,
@@ -63,7 +65,7 @@ class HaltBanner(Banner):
             self.show_message(Tr("chat.is_archived"), "accent", *self._offer(task, "unarchive", restore))
         elif trouble:
             told = last is not None and last.phrase == trouble.reason
-            text = Tr(f"chat.trouble_{trouble.kind}") if told else trouble.reason
+            text: Text = TrValue("chat.trouble_", trouble.kind) if told else trouble.reason
             tone: Tone = "failed" if trouble.kind == "failed" and not told else "warning"
             self.show_message(text, tone, *self._offer(task, "resume", resume))
         elif conversation.leads and project and project.paused:

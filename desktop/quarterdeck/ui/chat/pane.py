@@ -17,7 +17,7 @@ from quarterdeck.ui.chat.options import OptionControls
 from quarterdeck.ui.chat.transcript import Transcript
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.theme import READING_WIDTH
-from quarterdeck.ui.widgets import STRETCH, EmptyState, Menu, Surface, Tr, column, row, spawn
+from quarterdeck.ui.widgets import STRETCH, EmptyState, Menu, Surface, Tr, TrValue, column, row, spawn
 
 _OVERHANG = 12  # the composer's text lines up with the transcript's
 
@@ -168,7 +168,7 @@ class ConversationPane(QWidget):
             return Tr("chat.placeholder_asking", keys=keys)
         if shown.turn != "idle":
             return Tr("chat.placeholder_busy")
-        return Tr(f"chat.placeholder_{shown.kind}", agent=agent_label(self._link, shown))
+        return TrValue("chat.placeholder_", shown.kind, agent=agent_label(self._link, shown))
 
     def _on_arranged(self) -> None:
         self._show_emptiness()

@@ -26,6 +26,7 @@ from quarterdeck.ui.widgets import (
     Surface,
     Text,
     Tr,
+    TrValue,
     column,
     row,
     spawn,
@@ -74,7 +75,7 @@ class RequestCard(Surface):
         icon = "shield" if request.kind == "permission" else "message-circle-question-mark"
         self._hint = ElidedLabel("", "small", "muted")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        kind = Label(Tr(f"chat.asks_{request.kind}"), "section", "warning")
+        kind = Label(TrValue("chat.asks_", request.kind), "section", "warning")
         self._body.addLayout(row(IconLabel(icon, "warning", 14), kind, self._hint, spacing=6, grow=self._hint))
         title = visible(request.title)
         details = visible(request.details)
@@ -84,7 +85,12 @@ class RequestCard(Surface):
             self._body.addWidget(Label(title, wrap=True, selectable=True))
         if details:
             self._show_verbatim(details)
-        {"permission": self._offer_options, "form": self._offer_form, "question": self._offer_reply}[request.kind]()
+        if request.kind == "form":
+            self._offer_form()
+        elif request.kind == "question":
+            self._offer_reply()
+        else:
+            self._offer_options()
         self._body.addWidget(self.banner)
         self._body.addLayout(Flow(*self.buttons))
         if request.kind == "permission":
@@ -115,7 +121,7 @@ class RequestCard(Surface):
             )
             if option is allow and rule:
                 self._add_button(Tr("chat.always_allow"), partial(self._answer, option=option.id, always=True))
-                granted = Tr(f"requests.rule_{self.request.rule_kind}", pattern=visible(rule))
+                granted = TrValue("requests.rule_", self.request.rule_kind, pattern=visible(rule))
                 explained = Tr("chat.always_allow_hint", rule=granted)
                 self._body.addWidget(Label(explained, "small", "muted", wrap=True))
 

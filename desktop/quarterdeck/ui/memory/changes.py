@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 
 from quarterdeck.api.methods.memory import MemoryHistory, MemoryPatch, ReviewMemory, UndoMemory
 from quarterdeck.domain.memory import MemoryChange, Proposal, Writer
-from quarterdeck.text.i18n import tr
+from quarterdeck.text.i18n import tr_value
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.memory.reader import DocumentView
 from quarterdeck.ui.widgets import (
@@ -30,7 +30,7 @@ _ICONS = {"person": "user", "coordinator": "compass", "worker": "bot", "outside"
 
 
 def writer_name(writer: Writer) -> str:
-    return tr(f"memory.by_{writer.kind}", name=writer.name, task=writer.task)
+    return tr_value("memory.by_", writer.kind, name=writer.name, task=writer.task)
 
 
 def task_conversation(link: EngineLink, project: str, writer: Writer) -> str | None:
@@ -98,8 +98,8 @@ class History(Splitter):
 
 
 def _row(change: MemoryChange) -> Row:
-    deed = tr(f"memory.did_{change.action}", path=", ".join(change.paths))
-    icon = _ICONS[change.writer.kind]
+    deed = tr_value("memory.did_", change.action, path=", ".join(change.paths))
+    icon = _ICONS.get(change.writer.kind, "square-pen")
     return Row(change.commit, writer_name(change.writer), deed, clock_time(change.at), icon, value=change)
 
 

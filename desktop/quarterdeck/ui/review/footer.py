@@ -21,6 +21,7 @@ from quarterdeck.ui.widgets import (
     IconLabel,
     Surface,
     Tr,
+    TrValue,
     clear_layout,
     column,
     row,
@@ -53,7 +54,7 @@ class Footer(Surface):
     def show_task(self, conversation: Conversation, task: Task, comments: int) -> None:
         status = Tr("review.is_archived") if conversation.archived else conversation.reason
         if task.state in ("failed", "interrupted", "cancelled") and not conversation.archived:
-            status = Tr(f"lanes.{task.state}")  # the cause is in the conversation beside it
+            status = TrValue("lanes.", task.state)  # the cause is in the conversation beside it
         self._status.set_text(status or "")
         self._show_main_button(task, comments)
         reviewable = task.has_changes and task.state not in ("merged", "accepted") and not conversation.archived

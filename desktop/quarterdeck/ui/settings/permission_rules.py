@@ -18,6 +18,7 @@ from quarterdeck.ui.widgets import (
     Surface,
     Tabs,
     Tr,
+    TrValue,
     column,
     spawn,
     toast_undo,
@@ -40,7 +41,7 @@ class PermissionRules(EngineList):
 
     def _row(self, rule: PermissionRule) -> QWidget:
         revoke = Button(Tr("rules.revoke"), "ghost", on_click=lambda: spawn(self, self._revoke(rule)))
-        return SettingRow(Tr(f"requests.rule_{rule.kind}", pattern=rule.pattern), "", revoke)
+        return SettingRow(TrValue("requests.rule_", rule.kind, pattern=rule.pattern), "", revoke)
 
     async def _revoke(self, rule: PermissionRule) -> None:
         await self.link.call(RevokePermissionRule(rule=rule.id))

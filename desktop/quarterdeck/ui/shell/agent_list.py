@@ -25,6 +25,7 @@ from quarterdeck.ui.widgets import (
     Surface,
     Text,
     Tr,
+    TrValue,
     clock_time,
     row,
     spawn,
@@ -104,7 +105,7 @@ class AgentList(Group):
             return Tr("agents_ui.install_by_hand", program=agent.command[0])
         if agent.problem and (agent.status in ("failed", "signed_out") or not agent.install_command):
             return agent.problem
-        return Tr(f"agents_ui.{agent.status}")
+        return TrValue("agents_ui.", agent.status)
 
     def _remedy(self, agent: Agent) -> Button | None:
         if agent.limited_until is not None:

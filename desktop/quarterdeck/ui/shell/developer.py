@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.coordinators import GetSystemPrompt
 from quarterdeck.api.methods.engine import ListEvents
 from quarterdeck.domain.base import Json
+from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Traffic
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
@@ -107,7 +108,13 @@ class DeveloperPage(Page):
         self._show_rows()
 
     async def _read_events(self) -> None:
-        for event in await self._link.call(ListEvents(after=max(self._seq, self._link.seq - _KEPT), limit=_KEPT)):
+        try:
+            page = await self._link.call(ListEvents(after=max(self._seq, self._link.seq - _KEPT), limit=_KEPT))
+        except KnownError as error:
+            if error.code != "EVENTS_GONE":
+                raise
+            page = await self._link.call(ListEvents(after=0, limit=_KEPT))  # from the oldest that is kept
+        for event in page:
             self._seq = event.seq
             self._logs["events"].append(
                 Row(

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.triggers import ConfirmTrigger, PauseTrigger, RemoveTrigger, RunTrigger, TriggerHistory
 from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.triggers import Firing, ScheduleSource, Trigger
-from quarterdeck.text.i18n import tr
+from quarterdeck.text.i18n import tr, tr_value
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import remove_from_list
 from quarterdeck.ui.theme import restyle
@@ -82,7 +82,7 @@ class TriggerCard(Surface):
         tone = "failed" if trigger.problem else _TONES.get(trigger.state, "muted")
         self._icon.set_icon(_ICONS[trigger.source.kind], tone)
         self._name.set_text(trigger.name)
-        self._state.set_text("" if active else tr(f"triggers.state_{trigger.state}"))
+        self._state.set_text("" if active else tr_value("triggers.state_", trigger.state))
         restyle(self._state, tone="warning" if proposed else "muted")
         source = trigger.source
         self._about.set_text(in_words(source) if isinstance(source, ScheduleSource) else trigger.summary)

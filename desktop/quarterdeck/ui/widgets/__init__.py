@@ -20,7 +20,7 @@ from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList, fill, line_h
 from quarterdeck.ui.widgets.menus import Callback, Menu
 from quarterdeck.ui.widgets.notices import Banner, EmptyState, Toast, current_toast, toast, toast_undo
 from quarterdeck.ui.widgets.status import MARK_TONES, Mark, StatusMark, mark_word, paint_mark
-from quarterdeck.ui.widgets.text import Text, Tr, bind_text, language_changed, plain_tooltip, switch_language
+from quarterdeck.ui.widgets.text import Text, Tr, TrValue, bind_text, language_changed, plain_tooltip, switch_language
 from quarterdeck.ui.widgets.times import clock_time, date_and_time, duration, relative_time
 from quarterdeck.ui.widgets.work import show_error, spawn
 
@@ -62,6 +62,7 @@ __all__ = [
     "TextEdit",
     "Toast",
     "Tr",
+    "TrValue",
     "ask_text",
     "bind_text",
     "clear_layout",

@@ -12,6 +12,7 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.text import i18n
 from quarterdeck.text.i18n import Tr as Tr
+from quarterdeck.text.i18n import TrValue as TrValue
 
 Text = str | Tr | Phrase | KnownError
 
