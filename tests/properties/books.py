@@ -7,6 +7,7 @@ import asyncio
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
@@ -18,6 +19,7 @@ from quarterdeck.engine.core.turns.transactions import begin_turn, end_turn
 from quarterdeck.engine.engine import Engine
 from quarterdeck.engine.evidence.checks import Gathered
 from quarterdeck.engine.merging.refusals import WorkerCanFix, record_refusal
+from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.context import context_of
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
@@ -92,12 +94,47 @@ class Books:
 
         self.write(record)
 
-    def ask_for_merge(self, caller, conversation):
-        def ask(tx):
-            context = context_of(tx, conversation)
+    def phase(self, conversation):
+        return self.read(lambda tx: context_of(tx, conversation).task.phase)
+
+    def act(self, action, caller, task):
+        """Returns the refusal, if there is one."""
+
+        def ask_for_merge(tx):
+            context = context_of(tx, task.conversation)
             self.engine.tasks._parts.merges.enqueue(tx, caller, context, context.task.head, None)
 
-        return self.attempt(self.store.write(ask))
+        try:
+            if action == "merge":
+                self.write(ask_for_merge)
+            else:
+                text = ["More"] if action == "message" else []
+                self.run(getattr(self.engine.tasks, action)(caller, PROJECT, task.id, *text))
+        except KnownError as error:
+            return error
+        return None
+
+    def would_take(self, action, caller, task):
+        """Runs the action's real transaction, and rolls it back."""
+        write = self.store.write
+
+        def then_roll_back(change):
+            def attempt(tx):
+                change(tx)
+                raise KnownError("tests.ROLLED_BACK")
+
+            return write(attempt)
+
+        with patch.object(self.store, "write", then_roll_back):
+            return self.act(action, caller, task).code == "ROLLED_BACK"
+
+    def revert(self, conversation):
+        def record(tx):
+            context = context_of(tx, conversation)
+            transitions.reverted(context.task, start="undone", head="offered-again")
+            context.worker.held = True
+
+        self.write(record)
 
     def end_merge(self, conversation, *, conflict):
         def record(tx):

@@ -11,6 +11,7 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Trouble
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.projects import Rules
+from quarterdeck.domain.task_states import is_repeat
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator
 from quarterdeck.engine.core.budget import continue_project
@@ -105,14 +106,31 @@ class Project(RuleBasedStateMachine):
 
     @rule(act=st.sampled_from(["message", "cancel", "resume", "accept", "recheck"]), caller=callers, pick=picks)
     def steer(self, act, caller, pick):
-        caller = PERSON if act in ("resume", "recheck") else AGENT if act == "message" else caller
-        arguments = (caller, PROJECT, choose(self.workers, pick).task.id, *(["More"] if act == "message" else []))
-        self.acted(caller, self.books.attempt(getattr(self.books.engine.tasks, act)(*arguments)))
+        caller = {"resume": PERSON, "recheck": PERSON, "message": AGENT}.get(act, caller)
+        self.act(act, caller, choose(self.workers, pick))
 
     @precondition(lambda self: self.at_step("finished"))
     @rule(pick=picks)
     def merge(self, pick):
-        self.acted(PERSON, self.books.ask_for_merge(PERSON, choose(self.at_step("finished"), pick)))
+        conversation = choose(self.at_step("finished"), pick)
+        self.act("merge", PERSON, next(card for card in self.workers if card.id == conversation))
+
+    @precondition(lambda self: self.at_step("merged"))
+    @rule(pick=picks)
+    def revert(self, pick):
+        self.books.revert(choose(self.at_step("merged"), pick))
+
+    def act(self, act, caller, card):
+        """What the card offers the person is taken. Anything else is refused, or is a repeat and moves nothing."""
+        phase = self.books.phase(card.id)
+        error = self.books.act(act, caller, card.task)
+        self.acted(caller, error is None)
+        if not caller.is_person:
+            return
+        if act in card.task.actions:
+            assert error is None
+        else:
+            assert self.books.phase(card.id) == phase
 
     @rule(pick=st.none() | picks)
     def stop(self, pick):
@@ -241,6 +259,17 @@ class Project(RuleBasedStateMachine):
         self.wakes += not self.follows_trigger
         assert self.wakes <= self.limits.max_wakes and self.trigger_wakes <= self.limits.max_trigger_wakes
         assert self.tokens < (self.limits.max_daily_tokens or float("inf"))
+
+    @invariant()
+    def an_action_is_offered_exactly_when_no_guard_refuses_it(self):
+        self.look()
+        for card in self.workers:
+            task = card.task
+            assert task.next_action in (None, *task.actions)
+            facts = self.books.read(lambda tx, card=card: context_of(tx, card.id).facts(tx))
+            for act in ("merge", "accept", "resume", "recheck", "cancel"):
+                taken = self.books.would_take(act, PERSON, task)
+                assert (act in task.actions) == (taken and not is_repeat(act, facts)), (act, facts)
 
     @invariant()
     def the_books_agree(self):

@@ -17,7 +17,9 @@ from quarterdeck.engine.conversations.unused_attachments import UnusedAttachment
 from quarterdeck.engine.coordinator.service import Coordinators
 from quarterdeck.engine.core.agents import all_agents
 from quarterdeck.engine.core.core import Core, Service
+from quarterdeck.engine.core.drafts import Drafts
 from quarterdeck.engine.core.hooks import ToolEndpoint
+from quarterdeck.engine.core.presets import Presets
 from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.lifecycle.parts import TaskParts
@@ -40,6 +42,8 @@ class Engine:
         self.store = core.store
         self.agents = core.agents
         self.requests = core.requests
+        self.presets = Presets(core.store)
+        self.drafts = Drafts(core.store)
         self.projects = Projects(core)
         self.boards = Boards(core)
         self.conversations = Conversations(core)

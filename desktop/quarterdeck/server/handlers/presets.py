@@ -5,7 +5,6 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.roles import Role
 from quarterdeck.domain.secrets import masked_words
-from quarterdeck.engine.core import roles, user_mcp_servers
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
 from quarterdeck.store.tables.presets import ToolServerRow
@@ -13,33 +12,33 @@ from quarterdeck.store.tables.presets import ToolServerRow
 
 @handles(api.ListRoles)
 async def list_roles(engine: Engine, caller: Caller, call: api.ListRoles) -> list[Role]:
-    return list((await engine.store.read(roles.all_roles)).values())
+    return await engine.presets.roles()
 
 
 @handles(api.SaveRole)
 async def save_role(engine: Engine, caller: Caller, call: api.SaveRole) -> Role:
-    return await engine.store.write(lambda tx: roles.save_role(tx, call.role))
+    return await engine.presets.save_role(call.role)
 
 
 @handles(api.RemoveRole)
 async def remove_role(engine: Engine, caller: Caller, call: api.RemoveRole) -> None:
-    await engine.store.write(lambda tx: roles.remove_role(tx, call.name))
+    await engine.presets.remove_role(call.name)
 
 
 @handles(api.ListToolServers)
 async def list_servers(engine: Engine, caller: Caller, call: api.ListToolServers) -> list[api.ToolServer]:
-    return [_shown(row) for row in await engine.store.read(lambda tx: tx.all(ToolServerRow, order=ToolServerRow.name))]
+    return [_shown(row) for row in await engine.presets.servers()]
 
 
 @handles(api.SaveToolServer)
 async def save_server(engine: Engine, caller: Caller, call: api.SaveToolServer) -> api.ToolServer:
     row = ToolServerRow(name=call.name, command=call.command, url=call.url, secrets=call.secrets)
-    return _shown(await engine.store.write(lambda tx: user_mcp_servers.save_server(tx, row)))
+    return _shown(await engine.presets.save_server(row))
 
 
 @handles(api.RemoveToolServer)
 async def remove_server(engine: Engine, caller: Caller, call: api.RemoveToolServer) -> None:
-    await engine.store.write(lambda tx: user_mcp_servers.remove_server(tx, call.name))
+    await engine.presets.remove_server(call.name)
 
 
 @handles(api.ListAgentSessions)

@@ -12,14 +12,13 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.limits import MB
 from quarterdeck.engine.conversations.export import as_markdown
 from quarterdeck.engine.conversations.mentions import matching_files
-from quarterdeck.engine.core.drafts import save_draft
 from quarterdeck.engine.core.lookup import find_conversation, find_project
 from quarterdeck.engine.core.turns import attachments
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
 from quarterdeck.store.cards import views
 from quarterdeck.store.entries import Transcript
-from quarterdeck.store.tables.conversations import CardRow, DraftRow
+from quarterdeck.store.tables.conversations import CardRow
 from quarterdeck.store.transaction import Tx
 
 _BODY_PART_CHARACTERS = 4 * MB
@@ -70,13 +69,12 @@ async def commands(engine: Engine, caller: Caller, call: api.ListCommands) -> li
 
 @handles(api.GetDraft)
 async def get_draft(engine: Engine, caller: Caller, call: api.GetDraft) -> str:
-    draft = await engine.store.read(lambda tx: tx.get(DraftRow, (caller.account, call.place)))
-    return draft.text if draft else ""
+    return await engine.drafts.get(caller, call.place)
 
 
 @handles(api.SaveDraft)
 async def keep_draft(engine: Engine, caller: Caller, call: api.SaveDraft) -> None:
-    await engine.store.write(lambda tx: save_draft(tx, caller, call.place, call.text))
+    await engine.drafts.save(caller, call.place, call.text)
 
 
 @handles(api.Export)
