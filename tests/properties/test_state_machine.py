@@ -1,6 +1,7 @@
 """Tasks, wakes, lanes and budgets, in any order."""
 
 from collections import Counter
+from dataclasses import replace
 
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
@@ -22,11 +23,13 @@ from quarterdeck.engine.tasks.questions import ask_coordinator
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.store.cards import conversation_view, views
 from quarterdeck.store.tables.projects import ResultRow
+from quarterdeck.store.tables.tasks import TaskRow
 from tests.properties.books import PROJECT, Books
 from tests.support.examples import examples
 
 PERSON, AGENT = Caller("tester"), Caller("tester", "agent")
 TOKENS_A_TURN = 10
+TRIED = set()  # trying every action after every step would be slow, so each situation is tried once
 FAILED = Trouble(kind="failed", reason=Phrase.of("conversations.REFUSED"))
 
 callers, picks = st.sampled_from([AGENT, PERSON]), st.integers(0, 5)
@@ -261,17 +264,6 @@ class Project(RuleBasedStateMachine):
         assert self.tokens < (self.limits.max_daily_tokens or float("inf"))
 
     @invariant()
-    def an_action_is_offered_exactly_when_no_guard_refuses_it(self):
-        self.look()
-        for card in self.workers:
-            task = card.task
-            assert task.next_action in (None, *task.actions)
-            facts = self.books.read(lambda tx, card=card: context_of(tx, card.id).facts(tx))
-            for act in ("merge", "accept", "resume", "recheck", "cancel"):
-                taken = self.books.would_take(act, PERSON, task)
-                assert (act in task.actions) == (taken and not is_repeat(act, facts)), (act, facts)
-
-    @invariant()
     def the_books_agree(self):
         def read(tx):
             fresh = [conversation_view(tx, tx.conversation(card.id)) for card in self.cards]
@@ -286,6 +278,20 @@ class Project(RuleBasedStateMachine):
         assert sending == {card.id for card in self.running()}
         assert all(card.lane == "needs_you" for card in self.cards if card.trouble or card.asking is not None)
         assert not self.project.paused or (self.lead.lane == "needs_you" and self.lead.on_board)
+        for card in self.workers:
+            self.offers_exactly_what_no_guard_refuses(card)
+
+    def offers_exactly_what_no_guard_refuses(self, card):
+        task = card.task
+        assert task.next_action in (None, *task.actions)
+        facts = self.books.read(lambda tx: tx.get(TaskRow, card.id).facts(card))
+        situation = repr(replace(facts, id=""))
+        if situation in TRIED:
+            return
+        for act in ("merge", "accept", "resume", "recheck", "cancel"):
+            taken = self.books.would_take(act, PERSON, task)
+            assert (act in task.actions) == (taken and not is_repeat(act, facts)), (act, facts)
+        TRIED.add(situation)
 
 
 def choose(items, pick):

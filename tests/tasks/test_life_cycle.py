@@ -15,17 +15,19 @@ FAILED = Trouble(kind="failed", reason=Phrase.of("conversations.REFUSED"))
 WORK = {"has_branch": True, "has_worktree": True, "has_changes": True}
 
 
-def nodes_in(folder):
+def nodes_in(folder, mentioning=""):
     for path in (SOURCE / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            yield path.relative_to(SOURCE).as_posix(), node
+        text = path.read_text(encoding="utf-8")
+        if mentioning in text:
+            name = path.relative_to(SOURCE).as_posix()
+            yield from ((name, node) for node in ast.walk(ast.parse(text)))
 
 
 def test_only_transitions_assigns_a_phase():
     assigning = {
         path
         for folder in ("engine", "server", "store")
-        for path, node in nodes_in(folder)
+        for path, node in nodes_in(folder, "phase")
         if (isinstance(node, ast.Attribute) and node.attr == "phase" and isinstance(node.ctx, ast.Store))
         or (isinstance(node, ast.Call) and ast.unparse(node.func) == "TaskRow" and "phase=" in ast.unparse(node))
     }
