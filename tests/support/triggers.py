@@ -73,7 +73,7 @@ class Shop:
         """Returns once the triggers listen again."""
         await self.deck.restart()
         for trigger in await self.deck.engine.triggers.of_project("shop"):
-            await self.deck.engine.triggers._listening.first_try(trigger.id)
+            await self.deck.engine.triggers._supervisor.first_try(trigger.id)
 
     def wakes(self):
         return [prompt for prompt in self.deck.agent.prompts() if "News since your last turn" in prompt]

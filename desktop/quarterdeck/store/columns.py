@@ -15,6 +15,8 @@ def new_id() -> str:
 
 
 class Row(SQLModel):
+    """The base of every table."""
+
     # Rows are never validated, so building their schemas would only slow the engine's start.
     model_config = SQLModelConfig(defer_build=True)
 
@@ -25,6 +27,8 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
 
 
 class AsJson(TypeDecorator[Any]):
+    """A column type that stores a typed value as JSON."""
+
     impl = Text
     cache_ok = True
 

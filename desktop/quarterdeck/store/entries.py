@@ -24,6 +24,8 @@ def files_folder(home: Path, conversation: str) -> Path:
 
 
 class Transcript:
+    """Reads and writes one conversation's entries within a transaction."""
+
     def __init__(self, tx: Tx, conversation: str) -> None:
         self._tx = tx
         self._id = conversation
@@ -40,7 +42,8 @@ class Transcript:
     def page(self, start: int | None, limit: int) -> list[Entry]:
         """From `start`, or the last ones. Stops early once the page is large."""
         order = "ORDER BY position DESC" if start is None else "ORDER BY position"
-        entries, characters = [], 0
+        entries = []
+        characters = 0
         for row in self._tx.sql(f"{_SELECT} AND position >= ? {order} LIMIT ?", self._id, start or 0, max(limit, 0)):
             entries.append(_entry(row))
             characters += len(row[4]) + len(row[5])
@@ -69,7 +72,8 @@ class Transcript:
 
     def body(self, entry: Entry, start: int = 0, end: int | None = None) -> str:
         end = entry.size if end is None else min(end, entry.size)
-        head, rest = entry.text[start:end], max(start, len(entry.text))
+        head = entry.text[start:end]
+        rest = max(start, len(entry.text))
         if end <= rest:
             return head
         return head + read_spilled(self._file(entry.position), rest - len(entry.text), end - rest)

@@ -21,12 +21,15 @@ _LONGEST_INDEXED = 1 * MB
 _BATCH_ENTRIES = 500
 _BATCH_CHARACTERS = INLINE_BODY_BYTES
 _MOST_TRIGRAMS = 40
-_EXCERPT_BEFORE, _EXCERPT_AFTER = 40, 120
+_EXCERPT_BEFORE = 40
+_EXCERPT_AFTER = 120
 _UNINDEXABLE = re.compile("[\0\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
 class Match:
+    """An entry that a search found, with the text around the match."""
+
     conversation: str
     title: str
     entry: Entry
@@ -48,7 +51,8 @@ def index_some(tx: Tx) -> bool:
         document = tx.sql("INSERT INTO search_documents (entry) VALUES (?)", entry).lastrowid
         tx.sql("INSERT INTO search_index (rowid, text) VALUES (?, ?)", document, text)
         tx.sql("UPDATE entries SET indexed = 1 WHERE id = ?", entry)
-        if (characters := characters + len(text)) > _BATCH_CHARACTERS:
+        characters += len(text)
+        if characters > _BATCH_CHARACTERS:
             break
     return bool(rows)
 
@@ -118,6 +122,8 @@ def _trigrams(term: str) -> list[str]:
 
 def _excerpt(body: str, folded: str, term: str) -> str:
     # Folding can change a text's length (ß becomes ss), and then only the folded text has the right offsets.
-    text, at = body if len(body) == len(folded) else folded, folded.index(term)
-    start, end = max(at - _EXCERPT_BEFORE, 0), at + len(term) + _EXCERPT_AFTER
+    text = body if len(body) == len(folded) else folded
+    at = folded.index(term)
+    start = max(at - _EXCERPT_BEFORE, 0)
+    end = at + len(term) + _EXCERPT_AFTER
     return ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")

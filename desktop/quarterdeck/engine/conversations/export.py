@@ -15,13 +15,16 @@ from quarterdeck.text.i18n import tr
 
 def as_markdown(tx: Tx, row: ConversationRow) -> str:
     transcript = Transcript(tx, row.id)
-    parts, speaker, position = [f"# {row.title or tr('export.untitled')}"], "", 0
+    parts = [f"# {row.title or tr('export.untitled')}"]
+    speaker = ""
+    position = 0
     while page := transcript.page(position, 500):
         position = page[-1].position + 1
         for entry in page:
             heading = tr(f"export.{entry.role}") if entry.role in ("user", "brief", "wake") else row.agent
             if heading != speaker and entry.role not in ("notice", "error"):
-                parts.append(f"## {(speaker := heading)}")
+                speaker = heading
+                parts.append(f"## {heading}")
             parts += _blocks(entry, transcript.body(entry))
     return without_values("\n\n".join(filter(None, parts)) + "\n", _known_keys(tx))
 

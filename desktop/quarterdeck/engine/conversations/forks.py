@@ -31,6 +31,8 @@ _SESSION = ("session", "introduced", "recap", "briefed", "context", "cost")
 
 
 class Forks(Service):
+    """Makes a new conversation from an existing one's history."""
+
     async def fork(self, caller: Caller, conversation: str, *, worktree: bool, by_summary: bool) -> Conversation:
         await self.core.recorder.flush()
         source = await self.store.read(lambda tx: find_conversation(tx, conversation))
@@ -45,7 +47,8 @@ class Forks(Service):
                 note = Phrase.of("forks.coordinator_stays")
             elif worktree:
                 folder, branch = await self._new_worktree(source, str(fields["id"]), undo)
-                fields["folder"], note = str(folder), Phrase.of("forks.in_worktree", folder=folder, branch=branch)
+                fields["folder"] = str(folder)
+                note = Phrase.of("forks.in_worktree", folder=folder, branch=branch)
             async with self._branch(caller, source, None, native=native, fields=fields) as row:
                 await self.core.recorder.note(row.id, note or Phrase.of("forks.forked"))
             undo.pop_all()
@@ -63,7 +66,8 @@ class Forks(Service):
             return source, message.fork_point if message else None, bool(summary(tx, source.id, position))
 
         def switch(tx: Tx) -> MessageRow:
-            old, new = tx.conversation(source.id), tx.conversation(branch.id)
+            old = tx.conversation(source.id)
+            new = tx.conversation(branch.id)
             policy = self.core.hooks.policies[old.kind]
             policy.receiving(tx, old)
             attachments = Transcript(tx, old.id).get(position).attachments
@@ -72,7 +76,10 @@ class Forks(Service):
                 old, new = _trade_sessions(tx, old, new, position)
             else:
                 policy.replaced(tx, old, new)
-            old.replaced_by, old.trouble, old.unread, old.held = new.id, None, False, False
+            old.replaced_by = new.id
+            old.trouble = None
+            old.unread = False
+            old.held = False
             new.title_fixed = source.title_fixed
             return queue_message(tx, new, text, role="user", caller=caller, attachments=attachments)
 
@@ -122,8 +129,9 @@ class Forks(Service):
             raise
 
     async def _new_worktree(self, source: ConversationRow, name: str, undo: AsyncExitStack) -> tuple[Path, str]:
-        """Holds the source's uncommitted edits too, since its conversation takes them for granted."""
-        origin, folder = Path(source.folder or ""), self.core.home / "projects" / source.project / "forks" / name
+        """Holds the source's uncommitted edits too, since its conversation assumes them."""
+        origin = Path(source.folder or "")
+        folder = self.core.home / "projects" / source.project / "forks" / name
         if source.folder is None or not await asyncio.to_thread(origin.is_dir):
             raise KnownError("conversations.FOLDER_MISSING", folder=source.folder)
         branch = await unused_branch(origin, f"quarterdeck/fork-{name[:6]}")
@@ -144,7 +152,8 @@ def _copy(
     row = tx.insert(
         new_row(tx, caller, source.project, source.agent, kind=kind, forked_from=source.id, **inherited | fields)
     )
-    original, transcript = Transcript(tx, source.id), Transcript(tx, row.id)
+    original = Transcript(tx, source.id)
+    transcript = Transcript(tx, row.id)
     transcript.copy_from(original, len(original) if end is None else end)
     close_tool_calls(tx, row)
     for entry in transcript.of_roles("request"):
@@ -159,7 +168,8 @@ def _copy(
 
 
 def _now_forked(row: ConversationRow, source: ConversationRow) -> None:
-    row.recap, row.context = None, source.context
+    row.recap = None
+    row.context = source.context
 
 
 def _trade_sessions(

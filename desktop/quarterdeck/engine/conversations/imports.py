@@ -12,7 +12,7 @@ from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Service
 from quarterdeck.engine.core.lookup import find_project
-from quarterdeck.engine.core.turns.apply_updates import close_tool_calls, fold
+from quarterdeck.engine.core.turns.apply_updates import apply_updates, close_tool_calls
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow
@@ -20,6 +20,8 @@ from quarterdeck.store.transaction import Tx
 
 
 class Imports(Service):
+    """Lists an agent's own sessions, and imports one as a conversation."""
+
     async def sessions(self, project: str, agent: str) -> list[tuple[ListedSession, str | None]]:
         """Each with the conversation that holds it already, if one does."""
         owner = await self.store.read(lambda tx: find_project(tx, project))
@@ -34,10 +36,11 @@ class Imports(Service):
                 return conversation_view(tx, tx.conversation(existing))
             row = new_row(tx, caller, find_project(tx, project).id, find_agent(tx, agent).name, folder=listed.cwd)
             tx.insert(row.sqlmodel_update({"session": session, "introduced": True}))
-            fold(tx, row.id, history)
+            apply_updates(tx, row.id, history)
             close_tool_calls(tx, row)
             opening = "".join(entry.text for entry in Transcript(tx, row.id).page(0, 1))
-            row.title, row.unread = tidy_title(listed.title) or title_from_message(opening), False
+            row.title = tidy_title(listed.title) or title_from_message(opening)
+            row.unread = False
             return conversation_view(tx, row)
 
         found = [each for each, _ in await self.sessions(project, agent) if each.id == session]

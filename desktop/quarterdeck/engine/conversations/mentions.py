@@ -21,6 +21,7 @@ def _best(paths: list[str], text: str) -> list[str]:
 
 
 def _rank(path: str, text: str) -> int | None:
-    name, letters = path.rpartition("/")[2], iter(path)
+    name = path.rpartition("/")[2]
+    letters = iter(path)
     fits = (name.startswith(text), text in name, text in path, all(letter in letters for letter in text))
     return fits.index(True) if any(fits) else None

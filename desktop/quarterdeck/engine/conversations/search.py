@@ -14,6 +14,8 @@ _LULL_SECONDS = 0.5
 
 
 class Search(Service):
+    """Searches transcripts, and indexes new text between turns."""
+
     async def start(self) -> None:
         self.store.bus.on_any(_ADDS_TEXT, lambda _: self.core.jobs.pump(self, self._catch_up_soon))
         self.core.jobs.pump(self, self.catch_up)

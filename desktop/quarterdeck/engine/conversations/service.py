@@ -40,6 +40,8 @@ class ChatPolicy(TurnPolicy):
 
 
 class Conversations(Service):
+    """Creates conversations, sends them messages, and stops, archives and deletes them."""
+
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         core.hooks.policies["chat"] = ChatPolicy()
@@ -93,7 +95,8 @@ class Conversations(Service):
     async def stop(self, conversation: str) -> Conversation:
         row = await self.row(conversation)
         await self.core.turns.stop(row.id)
-        if (live := self.core.sessions.live(row.id)) and live.has_background_work:
+        live = self.core.sessions.live(row.id)
+        if live and live.has_background_work:
             await self.core.sessions.close(row.id)
         return await self.get(row.id)
 
@@ -143,7 +146,8 @@ class Conversations(Service):
             current = tx.conversation(row.id)
             current.archived = archived
             if archived:
-                current.trouble, current.unread = None, False
+                current.trouble = None
+                current.unread = False
                 messages.drop_waiting_messages(tx, current)
                 expire_requests(tx, row.id, questions=True)
             return conversation_view(tx, current)

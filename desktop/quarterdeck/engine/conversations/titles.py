@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Titles(Service):
+    """Renames conversations, and tells their agents."""
+
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         core.hooks.turn_ended.append(self._on_turn_ended)
@@ -31,11 +33,14 @@ class Titles(Service):
         def rename(tx: Tx) -> tuple[str, dict[str, object]]:
             row = find_conversation(tx, conversation)
             before: dict[str, object] = {name: getattr(row, name) for name in ("title", "title_fixed", "title_unsent")}
-            row.title, row.title_fixed, row.title_unsent = title, True, True
+            row.title = title
+            row.title_fixed = True
+            row.title_unsent = True
             return row.id, before
 
         def undo(tx: Tx) -> None:
-            if (row := tx.conversation(conversation_id)).title == title:
+            row = tx.conversation(conversation_id)
+            if row.title == title:
                 row.sqlmodel_update(before)
 
         conversation_id, before = await self.store.write(rename)
@@ -65,8 +70,10 @@ class Titles(Service):
             return row, handshake is not None and handshake.capabilities.title
 
         def keep(tx: Tx) -> None:
-            if (current := tx.conversation(conversation)).title == row.title:
-                current.title, current.title_unsent = tidy_title(stored) or row.title, False
+            current = tx.conversation(conversation)
+            if current.title == row.title:
+                current.title = tidy_title(stored) or row.title
+                current.title_unsent = False
 
         row, advertised = await self.store.read(look)
         if not (advertised and row.title_unsent and row.session):
@@ -76,5 +83,5 @@ class Titles(Service):
         else:
             async with self.core.agents.briefly(row.agent) as connection:
                 stored = await connection.set_title(row.session, row.title)
-        await self.core.recorder.flush()  # the agent's echo of the new title must not look like a rival
+        await self.core.recorder.flush()  # the agent's echo of the new title must not look like a title of its own
         await self.store.write(keep)

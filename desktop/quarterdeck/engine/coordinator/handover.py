@@ -42,21 +42,27 @@ def put_in_charge(tx: Tx, row: ConversationRow) -> None:
                 open_request(tx, new_request(row, "question", asked.request.title, asked.request.details))
         tx.touch(tx.conversation(project.coordinator))
     project.coordinator = row.id
-    row.replaced_by, row.archived, row.held = None, False, False
+    row.replaced_by = None
+    row.archived = False
+    row.held = False
 
 
 def hand_over(tx: Tx, project: ProjectRow, agent: str, caller: Caller | None = None) -> MessageRow:
     """Puts a fresh coordinator in charge, and returns its brief."""
     old = tx.conversation(project.coordinator or "")
-    if _is_on_trial(tx, old) and old.turn != "idle":
+    if _is_before_first_finished_turn(tx, old) and old.turn != "idle":
         raise KnownError("coordinator.HANDOVER_UNDER_WAY")
     new = new_coordinator(tx, Caller(old.assignee), project, agent)
     new.sqlmodel_update({"follows": old.id, "title": old.title, "title_fixed": old.title_fixed})
-    new.role, new.prefix, new.chosen = old.role, old.prefix, old.chosen if agent == old.agent else {}
+    new.role = old.role
+    new.prefix = old.prefix
+    new.chosen = old.chosen if agent == old.agent else {}
     Transcript(tx, new.id).note(Phrase.of("coordinator.took_over", agent=agent, earlier=old.agent))
     brief = queue_message(tx, new, from_engine(recap_of(summary(tx, old.id)) or "", _TAKE_OVER), caller=caller)
-    _succeed(tx, old, new)
-    old.replaced_by, old.trouble, old.unread = new.id, None, False
+    _pass_charge(tx, old, new)
+    old.replaced_by = new.id
+    old.trouble = None
+    old.unread = False
     return brief
 
 
@@ -64,7 +70,7 @@ def after_turn(tx: Tx, row: ConversationRow, message: MessageRow, outcome: Outco
     project = tx.project(row.project)
     if project.coordinator != row.id:
         return
-    if outcome.trouble and outcome.trouble.kind != "interrupted" and _is_on_trial(tx, row):
+    if outcome.trouble and outcome.trouble.kind != "interrupted" and _is_before_first_finished_turn(tx, row):
         _hand_back(tx, row, outcome.trouble.reason)
     elif outcome.completed and message.role == "brief":  # so a successor's own brief can never start another handover
         if message.text == _SAVE:
@@ -81,7 +87,7 @@ def _is_asked_to_save(tx: Tx, row: ConversationRow) -> bool:
     return any(each.text == _SAVE for each in messages_in(tx, row.id, "queued"))
 
 
-def _is_on_trial(tx: Tx, row: ConversationRow) -> bool:
+def _is_before_first_finished_turn(tx: Tx, row: ConversationRow) -> bool:
     """It has taken over, but has yet to finish a turn."""
     query = "SELECT 1 FROM messages WHERE conversation = ? AND state = 'done' AND problem IS NULL"
     tx.flush()
@@ -90,18 +96,22 @@ def _is_on_trial(tx: Tx, row: ConversationRow) -> bool:
 
 def _hand_back(tx: Tx, failed: ConversationRow, reason: Phrase) -> None:
     old = tx.conversation(failed.follows or "")
-    _succeed(tx, failed, old)
-    failed.follows, failed.trouble, failed.archived, failed.unread = None, None, True, False
+    _pass_charge(tx, failed, old)
+    failed.follows = None
+    failed.trouble = None
+    failed.archived = True
+    failed.unread = False
     phrase = Phrase.of("coordinator.handover_failed", agent=failed.agent)
     Transcript(tx, old.id).note(phrase, details=reason.in_english())
 
 
-def _succeed(tx: Tx, old: ConversationRow, new: ConversationRow) -> None:
+def _pass_charge(tx: Tx, old: ConversationRow, new: ConversationRow) -> None:
     """The person's waiting messages move too. They keep their ids, since a client may be waiting on one."""
     for message in messages_in(tx, old.id, "unsent") + messages_in(tx, old.id, "queued"):
         if message.role == "user":
             moved = MessageRow(conversation=new.id, text=message.text, attachments=message.attachments)
-            moved.id, moved.request_id = message.id, message.request_id
+            moved.id = message.id
+            moved.request_id = message.request_id
             tx.delete(message)
             tx.flush()
             tx.insert(moved)

@@ -23,7 +23,7 @@ def remind(row: ConversationRow, text: str) -> None:
         row.reminder = "\n".join(filter(None, [row.reminder, text]))
 
 
-def standing_orders(tx: Tx, project: ProjectRow, row: ConversationRow) -> str:
+def standing_instructions(tx: Tx, project: ProjectRow, row: ConversationRow) -> str:
     """Sent with the first message, and again whenever any of it has changed."""
     rules = project.rules
     lines = [f"Project: {project.name}."]

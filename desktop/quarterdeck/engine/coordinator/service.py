@@ -31,6 +31,8 @@ from quarterdeck.store.transaction import Tx
 
 
 class Coordinators(Service):
+    """Starts, replaces and wakes each project's coordinator."""
+
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         core.hooks.policies["coordinator"] = CoordinatorPolicy(core)
@@ -75,7 +77,10 @@ class Coordinators(Service):
                 row = tx.conversation(current.coordinator)
                 if lead and row.agent != name and row.turn == "idle":
                     forget_session(tx, row)
-                    row.agent, row.chosen, row.options, row.recap = name, {}, [], None
+                    row.agent = name
+                    row.chosen = {}
+                    row.options = []
+                    row.recap = None
             else:
                 row = new_coordinator(tx, caller, current, name)
                 take_role(row, preset)
@@ -118,7 +123,7 @@ class Coordinators(Service):
         return await self.store.write(promote)
 
     async def eligible(self, name: str | None) -> Agent:
-        """The gate: only an agent that takes a system prompt may coordinate."""
+        """Only an agent that takes a system prompt may coordinate."""
         if name is None:
             if agent := next((each for each in await self.core.agents.candidates() if each.can_coordinate), None):
                 return agent

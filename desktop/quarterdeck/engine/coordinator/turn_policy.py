@@ -9,7 +9,7 @@ from quarterdeck.domain.conversations import COORDINATOR_VERSION
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import PermissionAsk
 from quarterdeck.engine.coordinator import checkout, handover
-from quarterdeck.engine.coordinator.reports import remind, standing_orders, state_of_work
+from quarterdeck.engine.coordinator.reports import remind, standing_instructions, state_of_work
 from quarterdeck.engine.coordinator.wakes import mark_delivered, next_wake
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turn_policy import Outcome, SessionSettings, TurnPolicy, Verdict
@@ -31,6 +31,8 @@ def system_prompt() -> str:
 
 
 class CoordinatorPolicy(TurnPolicy):
+    """Keeps a coordinator read-only, and tells it what has happened since its last turn."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
@@ -62,13 +64,14 @@ class CoordinatorPolicy(TurnPolicy):
     async def preface(self, row: ConversationRow) -> str:
         def compose(tx: Tx) -> str:
             current = tx.conversation(row.id)
-            orders = standing_orders(tx, tx.project(row.project), current)
-            digest = hashlib.sha256(orders.encode()).hexdigest()[:16]
+            instructions = standing_instructions(tx, tx.project(row.project), current)
+            digest = hashlib.sha256(instructions.encode()).hexdigest()[:16]
             is_news = not current.introduced or current.briefed != digest
             current.briefed = digest
             state = "" if current.introduced else state_of_work(tx, row.project)
-            reminder, current.reminder = current.reminder, None
-            return "\n\n".join(filter(None, [orders if is_news else "", state, reminder]))
+            reminder = current.reminder
+            current.reminder = None
+            return "\n\n".join(filter(None, [instructions if is_news else "", state, reminder]))
 
         return await self._store.write(compose)
 

@@ -39,5 +39,5 @@ def mark_delivered(tx: Tx, message: MessageRow) -> None:
 
 
 def _within(text: str, limit: int) -> str:
-    """A cut could take a fence's opening or its end with it, so what is cut is fenced again as a whole."""
+    """Shortening could remove a fence's start or end, so shortened text is fenced again as a whole."""
     return text if len(text) <= limit else fenced("shortened result; read_task has the rest", text, limit)

@@ -53,7 +53,8 @@ def spend_wake(tx: Tx, project: ProjectRow, *, from_trigger: bool) -> bool:
     if from_trigger or project.following_trigger:
         today = day_of(tx.now)
         if project.trigger_day != today:
-            project.trigger_day, project.trigger_wakes = today, 0
+            project.trigger_day = today
+            project.trigger_wakes = 0
         if project.trigger_wakes >= rules.max_trigger_wakes:
             project.paused = Phrase.of("budget.TRIGGER_CAP", count=rules.max_trigger_wakes)
             return False

@@ -13,9 +13,11 @@ _GIT_SECONDS = 20
 
 
 class Children:
+    """Records the processes that the engine starts, and ends those that an earlier engine left."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        # The engine's own record covers what has none: git, and a child that had only just been started.
+        # The engine's own record covers children that have no record: git, and any that have only just started.
         self._engine = identify(os.getpid(), OWN_MARK)
 
     async def take_over(self) -> None:
@@ -27,7 +29,7 @@ class Children:
         else:
             await asyncio.gather(*(self._end(each) for each in left if each not in engines))
             for engine in set(engines) - {self._engine}:
-                # Ended halfway, git would leave the person's checkout so. Left alone, it would race with recovery.
+                # Wait for git: ending it could leave a checkout half changed, and ignoring it races with recovery.
                 await let_finish(engine, "git", _GIT_SECONDS)
                 await self._end(engine)
         await self.adopt(self._engine)

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 
 class Core:
+    """Builds and holds the parts that run agents. Every service is given it."""
+
     def __init__(self, store: Store, tools: ToolEndpoint, timings: Timings) -> None:
         self.home = store.home
         self.store = store

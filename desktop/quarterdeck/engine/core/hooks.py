@@ -19,6 +19,8 @@ class ToolEndpoint(Protocol):
 
 @dataclass
 class Hooks:
+    """The callbacks that features register with the core."""
+
     policies: dict[Kind, TurnPolicy] = field(default_factory=dict)
     # Further text for a session's first message, given that message: project memory, for one.
     briefing: list[Callable[[ConversationRow, str], Awaitable[str]]] = field(default_factory=list)

@@ -12,6 +12,8 @@ log = logging.getLogger(__name__)
 
 
 class Jobs:
+    """Runs the engine's background tasks, and knows which projects they keep busy."""
+
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._working: Counter[str] = Counter()
@@ -59,7 +61,8 @@ class Jobs:
 
     def _finished(self, task: asyncio.Task[Any], project: str | None) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        error = None if task.cancelled() else task.exception()
+        if error:
             log.error("%s failed", task.get_name(), exc_info=error)
         if project:
             self._working -= Counter([project])

@@ -33,7 +33,8 @@ def find_role(tx: Tx, name: str) -> Role:
 def take_role(row: ConversationRow, role: Role | None) -> None:
     """Copies the role's settings, so that changing the role later leaves this conversation as it is."""
     if role:
-        row.role, row.prefix = role.name, role.prompt_prefix
+        row.role = role.name
+        row.prefix = role.prompt_prefix
         row.chosen = {name: value for name, value in (("model", role.model), ("mode", role.mode)) if value}
 
 

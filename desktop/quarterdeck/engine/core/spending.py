@@ -1,4 +1,4 @@
-"""The books of what agents report that they spent. Nothing is estimated."""
+"""Records what agents report that they spent. Nothing is estimated."""
 
 from datetime import date, datetime, time, timedelta
 
@@ -11,13 +11,13 @@ from quarterdeck.store.tables.usage import SpendRow
 from quarterdeck.store.transaction import Tx
 
 _SUMS = "count(*), sum(tokens), sum(cost), total(ended AND tokens IS NULL), total(ended AND cost IS NULL)"
-# More is nonsense, and would overflow the sums.
+# Larger reports are ignored: they cannot be true, and would overflow the sums.
 _MOST_TOKENS = 10**12
 _MOST_COST = 10**9
 
 
 def record_cost(tx: Tx, row: ConversationRow, update: UsageUpdate) -> None:
-    """The agent reports a running total. One that has fallen has begun again."""
+    """The agent reports a running total. A lower total means that its count has restarted."""
     total = update.cost
     if total is None or not 0 <= total < _MOST_COST or (update.currency or CAP_CURRENCY).upper() != CAP_CURRENCY:
         return

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Timings:
+    """The engine's waiting times, which tests shorten."""
+
     flush: float = 0.06  # streamed text is on disk this soon, plus the write itself
     stop_grace: float = 5  # from cancel to ending the process
     park: float = 90  # of silence before an idle agent's process is ended

@@ -40,7 +40,8 @@ def save_server(tx: Tx, row: ToolServerRow) -> ToolServerRow:
 
 
 def remove_server(tx: Tx, name: str) -> None:
-    if (row := tx.get(ToolServerRow, name)) is None:
+    row = tx.get(ToolServerRow, name)
+    if row is None:
         raise KnownError("library.SERVER_NOT_FOUND", name=name)
     tx.delete(row)
     tx.emit(ListChanged(name="tool_servers"))

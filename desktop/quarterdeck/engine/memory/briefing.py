@@ -21,6 +21,8 @@ _TERM = re.compile(r"[^\W_\u2e80-\u9fff]{3,}|(?=([\u2e80-\u9fff]{2}))")
 
 @dataclass(frozen=True)
 class Briefing:
+    """The part of the memory that goes into a first message."""
+
     text: str
     whole: list[MemoryText]  # the files that it holds in full
 
@@ -42,7 +44,8 @@ def briefing(memory: list[MemoryText], about: str, budget: int) -> Briefing:
     fits = sum(len(file.text) + _frame(file.path) for file in memory) <= budget
     chosen = None if fits else _choose(passages, about, budget)
     parts = ["Project memory: what was decided and learnt before. Work by it, unless your instructions differ."]
-    whole, rest = [], []
+    whole = []
+    rest = []
     for file in memory:
         kept = [each for each in passages[file.path] if chosen is None or each in chosen]
         is_whole = len(kept) == len(passages[file.path])
@@ -97,7 +100,8 @@ def _passages(file: MemoryText) -> list[_Passage]:
     """A heading starts a passage; a long one is parted between paragraphs or items, and failing that anywhere."""
     passages: list[_Passage] = []
     heading = above = text = ""
-    in_code, after_blank = False, False
+    in_code = False
+    after_blank = False
     for line in re.findall(rf"[^\n]{{1,{_PASSAGE_CHARACTERS}}}\n?|\n", file.text):
         in_code ^= line.lstrip().startswith(("```", "~~~"))
         is_heading = not in_code and re.match(r"#{1,6} ", line) is not None
@@ -105,7 +109,8 @@ def _passages(file: MemoryText) -> list[_Passage]:
         is_full = len(text) >= _PASSAGE_CHARACTERS * (0.5 if is_break else 2)
         if text.strip() and (is_heading or is_full):
             passages.append(_Passage(file.path, len(passages), above, text))
-            above, text = "" if is_heading else heading, ""
+            above = "" if is_heading else heading
+            text = ""
         heading = line if is_heading else heading
         text += line
         after_blank = not line.strip()
@@ -113,7 +118,8 @@ def _passages(file: MemoryText) -> list[_Passage]:
 
 
 def _excerpt(kept: list[_Passage], count: int) -> str:
-    text, expected = "", 0
+    text = ""
+    expected = 0
     for passage in kept:
         if passage.number != expected:
             text += ("" if passage.heading in text else passage.heading) + _GAP

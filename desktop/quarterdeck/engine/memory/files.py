@@ -26,6 +26,8 @@ _UNPORTABLE = re.compile(r'[<>:"|?*]')
 
 @dataclass(frozen=True)
 class Found:
+    """A file in the memory's folder, with its content if that can be read."""
+
     file: MemoryFile
     content: MemoryText | None  # None when `file.problem` says why
 

@@ -29,6 +29,8 @@ def guides_in(checkout: Path) -> list[str]:
 
 
 class ForAgents:
+    """Reads and writes the memory for agents' tools, and briefs new sessions."""
+
     def __init__(self, core: Core, repository: Callable[[str], MemoryRepository]) -> None:
         self._store = core.store
         self._repository = repository
@@ -56,7 +58,8 @@ class ForAgents:
 
     async def write(self, row: ConversationRow, named: str, text: str) -> str:
         def look(tx: Tx) -> tuple[Writer, str | None, bool]:
-            task, seen = tx.get(TaskRow, row.id), tx.get(SeenRow, (row.id, path))
+            task = tx.get(TaskRow, row.id)
+            seen = tx.get(SeenRow, (row.id, path))
             writer = Writer(kind="coordinator", name=row.agent)
             if task:
                 writer = Writer(kind="worker", name=row.agent, task=f"T{task.number}")
@@ -89,9 +92,11 @@ class ForAgents:
         now = await repository.read(path)
         base = None if seen is None else await repository.text_of(seen)
         if seen is None or base is None:  # it cannot mean to remove what it never saw, so this only adds
-            seen, base = files.NO_FILE, ""
+            seen = files.NO_FILE
+            base = ""
             if now and now.text.strip() in text:
-                seen, base = now.version, now.text
+                seen = now.version
+                base = now.text
         patch = await asyncio.to_thread(patch_between, path, base, text)
         if not patch:
             return f"{path} says that already."
@@ -112,10 +117,10 @@ class ForAgents:
         def look(tx: Tx) -> tuple[list[str], str]:
             if row.kind == "worker":
                 return [""], ""
-            checkouts = [f"{each.name}/" for each in tx.project(row.project).repositories]
-            return checkouts, note_for_coordinator(tx, row.project) if tx.project(
-                row.project
-            ).coordinator == row.id else ""
+            project = tx.project(row.project)
+            checkouts = [f"{each.name}/" for each in project.repositories]
+            leads = project.coordinator == row.id
+            return checkouts, note_for_coordinator(tx, row.project) if leads else ""
 
         def compose() -> tuple[str, list[MemoryText]]:
             budget = WORKER_CHARACTERS if row.kind == "worker" else COORDINATOR_CHARACTERS

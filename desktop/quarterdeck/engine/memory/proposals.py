@@ -42,8 +42,11 @@ def settle(tx: Tx, project: str, proposal: int | None) -> None:
 
 def note_for_coordinator(tx: Tx, project: str) -> str:
     waiting = [each.view() for each in proposals_of(tx, project)]
+    if not waiting:
+        return ""
     named = ", ".join(f"{each.id} ({each.path}, from {each.writer.task})" for each in waiting[:_NAMED])
-    return defused(f"{_NOTE} {named}{', …' if len(waiting) > _NAMED else '.'}") if waiting else ""
+    ending = ", …" if len(waiting) > _NAMED else "."
+    return defused(f"{_NOTE} {named}{ending}")
 
 
 def _announce(tx: Tx, project: str) -> None:

@@ -34,6 +34,8 @@ async def to_the_end(work: Awaitable[None]) -> None:
 
 
 class MemoryRepository:
+    """Reads and commits the files of one project's memory."""
+
     def __init__(self, folder: Path, on_commit: Callable[[], None]) -> None:
         self.folder = folder
         self._on_commit = on_commit
@@ -195,7 +197,8 @@ def _parsed(record: str) -> MemoryChange:
     trailers = dict(re.findall(r"^(Action|Writer|Task): (.+)$", message, re.MULTILINE))
     kind, _, name = trailers.get("Writer", "").partition(" ")
     if kind not in ("person", "coordinator", "worker", "outside"):  # a commit that somebody made with git itself
-        kind, name = "outside", author
+        kind = "outside"
+        name = author
     return MemoryChange.model_validate(
         {
             "commit": commit,

@@ -26,6 +26,8 @@ _HIT_CHARACTERS = 240
 
 
 class Memory(Service):
+    """The person's access to project memory, and its syncing."""
+
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         self.for_agents = ForAgents(core, self._repository)
@@ -157,7 +159,8 @@ class Memory(Service):
         """Returns the problem, if there is one. The memory works on regardless, and the next change tries again."""
         async with self._syncing[project]:
             self._synced_at[project] = time.time()
-            received, problem = False, None
+            received = False
+            problem = None
             try:
                 if remote := self._remotes.get(project):
                     received = await sync(self._repository(project), remote)

@@ -13,9 +13,10 @@ _TRIES = 3  # another machine may push between our fetch and our push
 
 async def sync(repository: MemoryRepository, remote: str) -> bool:
     """Returns whether anything came in. Writers wait only for the merge, never for the network."""
-    remote = str(path) if (path := pasted_path(remote)).is_absolute() else unquoted(remote)
+    path = pasted_path(remote)
+    remote = str(path) if path.is_absolute() else unquoted(remote)
     async with repository.held():
-        pass
+        pass  # taking the lock commits what an editor has saved
     received = False
     for _ in range(_TRIES):
         fetch = ("fetch", "--no-tags", "--no-write-fetch-head", "--", remote, f"+refs/heads/{BRANCH}:{_FETCHED}")
@@ -32,7 +33,8 @@ async def sync(repository: MemoryRepository, remote: str) -> bool:
         if ours in (None, theirs):
             return received
         push = ("push", "--no-follow-tags", "--", remote, f"{ours}:refs/heads/{BRANCH}")
-        if (output := await repository.git(*push, ok=None, seconds=_NETWORK_SECONDS)).ok:
+        output = await repository.git(*push, ok=None, seconds=_NETWORK_SECONDS)
+        if output.ok:
             return received
     raise KnownError("memory.SYNC_FAILED", remote=without_password(remote), cause=output.cause)
 

@@ -22,6 +22,8 @@ _NOT_DONE = col(CardRow.lane).in_([lane for lane in LANES if lane != "done"])  #
 
 
 class Boards(Service):
+    """Reads a project's board, and waits until the project needs the person."""
+
     async def board(self, project: str, assignee: str | None) -> Board:
         """Done only ever grows, so the board has its latest cards and counts the rest."""
 

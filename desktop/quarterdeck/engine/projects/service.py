@@ -30,6 +30,8 @@ _OWN_FOLDERS = ("worktrees", "projects", "memory")  # in the data folder
 
 
 class Projects(Service):
+    """Adds, changes and removes projects and their repositories."""
+
     async def all(self) -> list[Project]:
         return await self.store.read(all_projects)
 
@@ -143,7 +145,8 @@ class Projects(Service):
             return row.view()
 
         old = await self.store.read(lambda tx: find_repository(find_project(tx, project), name))
-        if not (path := pasted_path(source)).is_absolute():
+        path = pasted_path(source)
+        if not path.is_absolute():
             raise KnownError("projects.PATH_INVALID", path=source)
         # Tasks' branches and saved work are in the repository itself, so another clone could not stand in for it.
         if await asyncio.to_thread(Path(old.path, ".git").exists):

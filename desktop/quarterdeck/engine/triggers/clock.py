@@ -18,7 +18,8 @@ LOOK_SECONDS = 60.0
 async def listen(listener: Listener) -> None:
     def run_if_due(tx: Tx, row: TriggerRow) -> float:
         """Returns when the next run is due."""
-        if (due := schedule.next_run(row.since)) <= tx.now:
+        due = schedule.next_run(row.since)
+        if due <= tx.now:
             key = "triggers.ran_late" if schedule.next_run(due) <= tx.now else "triggers.ran"
             transactions.record_run(
                 tx, row, transactions.Incoming(f"run/{due:.0f}", Phrase.of(key, due=schedule.stamp(due)))

@@ -36,7 +36,8 @@ async def listen(listener: Listener) -> None:
     while True:
         try:
             slowness = 1 if await poller.poll() else min(slowness * 1.5, _SLOWEST)
-            listener.failures, wait = 0, POLL_SECONDS * slowness
+            listener.failures = 0
+            wait = POLL_SECONDS * slowness
         except RateLimited as limit:
             await listener.report(limit)
             wait = max(limit.seconds, POLL_SECONDS)
@@ -47,7 +48,10 @@ async def listen(listener: Listener) -> None:
 
 class _Poller:
     def __init__(self, listener: Listener, source: GitHubSource, forge: Forge, base: str) -> None:
-        self._listener, self._events, self._forge, self._base = listener, source.events, forge, base
+        self._listener = listener
+        self._events = source.events
+        self._forge = forge
+        self._base = base
         self._read: set[tuple[int, float]] = set()  # pull requests whose remarks are recorded, as of their last change
 
     async def poll(self) -> bool:

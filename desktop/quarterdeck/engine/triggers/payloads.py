@@ -31,7 +31,8 @@ def read_event(headers: Mapping[str, str], body: bytes) -> Incoming:
     kind = re.sub(r"[^\w.-]", "", headers.get("X-GitHub-Event", ""), flags=re.ASCII)[:60]
     media = headers.get("Content-Type", "").partition(";")[0].strip().lower()
     if kind and media == "application/x-www-form-urlencoded" and body.startswith(b"payload="):
-        body, media = unquote_to_bytes(body.removeprefix(b"payload=").replace(b"+", b" ")), "application/json"
+        body = unquote_to_bytes(body.removeprefix(b"payload=").replace(b"+", b" "))
+        media = "application/json"
     if media.endswith(("/json", "+json")) and body.strip():
         value = _parsed(body)
         text = json.dumps(_gist(value) if kind else value, ensure_ascii=False, separators=(",", ":"))

@@ -10,7 +10,8 @@ from quarterdeck.store.tables.triggers import TriggerRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.text.i18n import tr
 
-CONFIRM, DECLINE = "confirm", "decline"
+CONFIRM = "confirm"
+DECLINE = "decline"
 _OPEN_PROPOSALS = 5
 
 
@@ -29,7 +30,8 @@ def ask(tx: Tx, conversation: str, row: TriggerRow) -> None:
 
 def close(tx: Tx, row: TriggerRow, answer: str | None) -> None:
     """For a decision that was made elsewhere than in the question."""
-    if row.request and (asked := tx.get(RequestRow, row.request)) and asked.is_open:
+    asked = tx.get(RequestRow, row.request) if row.request else None
+    if asked and asked.is_open:
         close_request(tx, asked, answer)
     row.request = None
 
@@ -43,6 +45,9 @@ def answered(tx: Tx) -> list[tuple[TriggerRow, bool]]:
     found = []
     for row in tx.all(TriggerRow, TriggerRow.state == "proposed"):
         asked = tx.get(RequestRow, row.request) if row.request else None
-        if asked and (answer := (asked.request.answer or "").strip().casefold()) in decisions:
+        if asked is None:
+            continue
+        answer = (asked.request.answer or "").strip().casefold()
+        if answer in decisions:
             found.append((row, decisions[answer]))
     return found

@@ -30,9 +30,10 @@ _LONGEST_CLOCK_CHANGE = timedelta(hours=3)
 
 def _cron_line(when: str) -> str:
     """A preset's cron line; any other text as it is."""
-    text = " ".join(unicodedata.normalize("NFKC", when).lower().split())  # an input method's colon is a colon
+    text = " ".join(unicodedata.normalize("NFKC", when).lower().split())  # NFKC turns a full-width colon into ASCII
     if every := _EVERY.fullmatch(text):
-        step, hours = int(every[1]), every[2].startswith("h")
+        step = int(every[1])
+        hours = every[2].startswith("h")
         if (24 if hours else 60) % step:
             raise KnownError("triggers.UNEVEN_INTERVAL", when=when)
         return f"0 */{step} * * *" if hours else f"*/{step} * * * *"
@@ -55,6 +56,8 @@ def find_zone(name: str) -> ZoneInfo:
 
 
 class Schedule:
+    """Works out when a schedule next runs, in its time zone."""
+
     def __init__(self, source: ScheduleSource) -> None:
         self._when = source.when
         self._line = _cron_line(source.when)

@@ -21,7 +21,7 @@ from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.triggers import proposals, transactions
 from quarterdeck.engine.triggers.listener import backlog_full
 from quarterdeck.engine.triggers.schedules import Schedule
-from quarterdeck.engine.triggers.supervisor import Listening
+from quarterdeck.engine.triggers.supervisor import Supervisor
 from quarterdeck.engine.triggers.transactions import find_trigger, triggers_of, view_of
 from quarterdeck.engine.triggers.validation import check_secrets, checked_source, checked_words
 from quarterdeck.engine.triggers.vault import Vault
@@ -35,10 +35,12 @@ _ENGINE = Caller("", "engine")
 
 
 class Triggers(Service):
+    """Adds, changes and removes triggers, and passes their events on."""
+
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         self._vault = Vault(core.home)
-        self._listening = Listening(core, self._vault)
+        self._supervisor = Supervisor(core, self._vault)
         self._changing = asyncio.Lock()
         self._leaving: dict[str, list[TriggerRow]] = {}  # of projects that are about to be removed
         core.hooks.turn_ended.append(self._on_turn_ended)
@@ -48,11 +50,11 @@ class Triggers(Service):
         self.store.bus.on(ProjectRemoved, lambda event: self._on_project_removed(event.project))
         self.store.bus.on(RequestChanged, self._on_request_changed)
         for row in await self.store.read(lambda tx: tx.all(TriggerRow)):
-            self._listening.start(row)
+            self._supervisor.start(row)
         await self._follow_answers()
 
     async def has_work(self) -> bool:
-        return bool(self._listening)
+        return bool(self._supervisor)
 
     async def of_project(self, project: str) -> list[Trigger]:
         return await self.store.read(
@@ -87,8 +89,11 @@ class Triggers(Service):
             row = find_trigger(tx, project, draft.id) if trigger else tx.insert(draft)
             if row.source != draft.source:
                 row.since = tx.now
-            row.name, row.instruction, row.source = draft.name, draft.instruction, draft.source
-            row.secrets_in, row.problem = draft.secrets_in, None
+            row.name = draft.name
+            row.instruction = draft.instruction
+            row.source = draft.source
+            row.secrets_in = draft.secrets_in
+            row.problem = None
             proposals.close(tx, row, None)  # its question no longer says what would be confirmed
             return row
 
@@ -116,7 +121,8 @@ class Triggers(Service):
         def confirm(tx: Tx) -> TriggerRow:
             row = find_trigger(tx, project, trigger)
             if row.state == "proposed":
-                row.state, row.since = "active", tx.now
+                row.state = "active"
+                row.since = tx.now
                 proposals.close(tx, row, proposals.CONFIRM)
             return row
 
@@ -126,9 +132,11 @@ class Triggers(Service):
         def pause(tx: Tx) -> TriggerRow:
             row = _confirmed(find_trigger(tx, project, trigger))
             if paused:
-                row.state, row.problem = "paused", None
+                row.state = "paused"
+                row.problem = None
             elif row.state == "paused":
-                row.state, row.since = "active", tx.now
+                row.state = "active"
+                row.since = tx.now
                 transactions.release(tx, row)
             return row
 
@@ -177,12 +185,12 @@ class Triggers(Service):
         async def change_and_follow() -> TriggerRow:
             async with self._changing:
                 row = await self.store.write(announced)
-                await self._listening.stop(row.id)
-                self._listening.start(row)
+                await self._supervisor.stop(row.id)
+                self._supervisor.start(row)
                 return row
 
         row = await asyncio.shield(change_and_follow())
-        await self._listening.first_try(row.id)
+        await self._supervisor.first_try(row.id)
         return await self.get(row.project, row.id)
 
     async def _keep_secrets(self, row: TriggerRow, typed: TriggerSecrets) -> None:
@@ -197,7 +205,7 @@ class Triggers(Service):
         row.secrets_in = await self._vault.put(row.id, secrets)
 
     async def _forget(self, row: TriggerRow) -> None:
-        await self._listening.stop(row.id)
+        await self._supervisor.stop(row.id)
         await self._vault.remove(row.id, row.secrets_in)
 
     def _on_turn_ended(self, tx: Tx, conversation: ConversationRow, outcome: Outcome) -> None:
@@ -208,7 +216,7 @@ class Triggers(Service):
             if transactions.mark_delivered(
                 tx, row, last_answer(tx, conversation) if row.source.kind == "slack" else ""
             ):
-                tx.then(partial(self._listening.post_replies, row.id))
+                tx.then(partial(self._supervisor.post_replies, row.id))
         for row in rows:
             transactions.release(tx, row)
 
@@ -228,8 +236,8 @@ class Triggers(Service):
     def _on_project_removed(self, project: str) -> None:
         async def forget() -> None:
             async with self._changing:
-                for trigger in self._listening.of_project(project):
-                    await self._listening.stop(trigger)
+                for trigger in self._supervisor.of_project(project):
+                    await self._supervisor.stop(trigger)
                 for row in self._leaving.pop(project, []):
                     await self._forget(row)
 

@@ -50,6 +50,8 @@ class _Socket(SocketModeClient):
 
 
 class Slack:
+    """Shares one Slack connection among the triggers that use the same app."""
+
     def __init__(self) -> None:
         # Slack sends an event down just one of an app's connections, so each connection serves all of its triggers.
         self._sharing: dict[str, list[Listener]] = {}
@@ -109,13 +111,15 @@ async def _converse(listener: Listener, sharing: list[Listener], web: AsyncWebCl
 
 
 def _heard(row: TriggerRow, event: dict[str, Any]) -> Incoming | None:
-    source, kind = row.source, event.get("type")
+    source = row.source
+    kind = event.get("type")
     assert isinstance(source, SlackSource)
     if kind != "app_mention" and not (kind == "message" and event.get("channel") in source.channels):
         return None
     if event.get("user") not in source.users or event.get("bot_id") or event.get("subtype") not in _WRITTEN_BY_A_PERSON:
         return None
-    channel, stamp = event["channel"], event["ts"]
+    channel = event["channel"]
+    stamp = event["ts"]
     text = str(event.get("text", "")).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     # Not the event's id: a mention in a chosen channel comes as two events.
     title = Phrase.of("triggers.slack_message", user=event["user"], channel=channel)
@@ -142,7 +146,9 @@ async def _post_replies(listener: Listener, web: AsyncWebClient) -> None:
 async def _post(listener: Listener, web: AsyncWebClient, firing: FiringRow) -> None:
     def settle(tx: Tx) -> None:
         if saved := tx.get(FiringRow, firing.id):
-            saved.reply, saved.replied, saved.problem = None, problem is None, problem
+            saved.reply = None
+            saved.replied = problem is None
+            saved.problem = problem
             announce(tx, listener.row)
 
     channel, _, thread = (firing.thread or "").partition("/")

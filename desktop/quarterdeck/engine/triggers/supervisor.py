@@ -16,9 +16,12 @@ _FIRST_TRY_SECONDS = 8
 Listen = Callable[[Listener], Awaitable[None]]
 
 
-class Listening:
+class Supervisor:
+    """Starts and stops the listeners of active triggers."""
+
     def __init__(self, core: Core, vault: Vault) -> None:
-        self._core, self._vault = core, vault
+        self._core = core
+        self._vault = vault
         self._running: dict[str, tuple[Listener, asyncio.Task[None]]] = {}
         self._kinds: dict[str, Listen] = {}
 
@@ -52,6 +55,10 @@ class Listening:
         kind = listener.row.source.kind
         module = await asyncio.to_thread(importlib.import_module, f"{__package__}.{_MODULES[kind]}")
         if kind not in self._kinds:
-            shared = module.Webhooks() if kind == "webhook" else module.Slack() if kind == "slack" else module
-            self._kinds[kind] = shared.listen
+            if kind == "webhook":
+                self._kinds[kind] = module.Webhooks().listen
+            elif kind == "slack":
+                self._kinds[kind] = module.Slack().listen
+            else:
+                self._kinds[kind] = module.listen
         await self._kinds[kind](listener)

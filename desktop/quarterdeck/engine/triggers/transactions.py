@@ -32,6 +32,8 @@ Receipt = Literal["accepted", "repeated", "full"]
 
 @dataclass(frozen=True)
 class Incoming:
+    """An event that a trigger has received and not yet recorded."""
+
     key: str
     title: Phrase
     text: str = ""
@@ -88,7 +90,8 @@ def record(tx: Tx, row: TriggerRow, events: Sequence[Incoming]) -> Receipt:
         if room <= 0:
             receipt = "full"
             break
-        receipt, room = "accepted", room - 1
+        receipt = "accepted"
+        room = room - 1
         text = shortened(event.text, EVENT_CHARACTERS).encode(errors="replace").decode()
         tx.insert(
             FiringRow(trigger=row.id, key=event.key, at=tx.now, title=event.title, text=text, thread=event.thread)
@@ -123,7 +126,8 @@ def release(tx: Tx, row: TriggerRow) -> None:
         telling = row.source.kind in ("github", "slack") and not firing.key.startswith(BY_HAND)
         item = WakeItem(kind="trigger", summary=firing.title if telling else Phrase.of("triggers.fired", name=row.name))
         firing.result = add_result(tx, row.project, item, _for_model(row, firing), from_trigger=True).id
-        firing.state, room = "waiting", room - 1
+        firing.state = "waiting"
+        room = room - 1
         tx.flush()
         announce(tx, row)
 
@@ -132,7 +136,8 @@ def mark_delivered(tx: Tx, row: TriggerRow, answer: str) -> bool:
     """After a coordinator's turn. Returns whether there is now a reply to post."""
     asked = None
     for firing in _in_state(tx, row, "waiting"):
-        if (result := tx.get(ResultRow, firing.result)) is None or result.delivered:
+        result = tx.get(ResultRow, firing.result)
+        if result is None or result.delivered:
             firing.state = "delivered"
             asked = firing if firing.thread else asked
             announce(tx, row)

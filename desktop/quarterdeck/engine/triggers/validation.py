@@ -28,7 +28,8 @@ _SHORTEST_SECRET = 16
 
 
 def checked_words(name: str, instruction: str) -> tuple[str, str]:
-    name, instruction = tidy_title(name)[:_NAME_CHARACTERS].rstrip(), instruction.strip()
+    name = tidy_title(name)[:_NAME_CHARACTERS].rstrip()
+    instruction = instruction.strip()
     if not name:
         raise KnownError("triggers.NAME_EMPTY")
     if not instruction:

@@ -18,6 +18,8 @@ _UNLOCK_SECONDS = 60  # a locked keyring asks the person
 
 
 class Vault:
+    """Saves and reads triggers' secrets."""
+
     def __init__(self, home: Path) -> None:
         self._folder = home / "secrets"
 

@@ -35,7 +35,8 @@ _unheard = logging.Logger(__name__, logging.CRITICAL + 1)
 
 class _Hook:
     def __init__(self, listener: Listener, secret: str) -> None:
-        self._listener, self._secret = listener, secret
+        self._listener = listener
+        self._secret = secret
         self._recent: deque[float] = deque(maxlen=WEBHOOKS_A_MINUTE)
         self._reported: set[str] = set()  # since the last good request, so that a flood of bad ones writes nothing
 
@@ -86,6 +87,8 @@ class _Port:
 
 
 class Webhooks:
+    """Shares one HTTP server among the webhook triggers on a port."""
+
     def __init__(self) -> None:
         self._ports: dict[tuple[str, int], _Port] = {}
         self._changing = asyncio.Lock()
@@ -94,7 +97,8 @@ class Webhooks:
         source = listener.row.source
         assert isinstance(source, WebhookSource)
         hook = _Hook(listener, (await listener.secrets()).webhook)
-        address, path = (source.host, source.port), f"/hooks/{listener.row.id}"
+        address = (source.host, source.port)
+        path = f"/hooks/{listener.row.id}"
         try:
             async with self._changing:
                 (self._ports.get(address) or await self._open(address)).hooks[path] = hook

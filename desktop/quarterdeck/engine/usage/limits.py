@@ -19,6 +19,8 @@ from quarterdeck.store.transaction import Tx
 
 
 class Limits:
+    """Resumes work once an agent's usage limit is over."""
+
     least_wait: float = 60  # an agent may name a time that has passed already
     blind_retry: float = 30 * 60  # for one that names none
     clock_check: float = 60  # timers stand still while the machine sleeps, so a long wait is taken in short ones
@@ -101,7 +103,8 @@ class Limits:
         for row in resumable:
             if row.agent in limited:
                 continue
-            if (due := row.changed_at + self.least_wait) > tx.now:
+            due = row.changed_at + self.least_wait
+            if due > tx.now:
                 later.append(due)
             elif may_work(tx, tx.project(row.project)):
                 Transcript(tx, row.id).note(Phrase.of("budget.resumed_after_limit", agent=row.agent))

@@ -1,4 +1,4 @@
-"""Usage and the summary on return, from the engine's books alone."""
+"""Usage and the summary on return, from the engine's records alone."""
 
 from sqlmodel import col
 

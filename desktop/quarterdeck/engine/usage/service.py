@@ -1,4 +1,4 @@
-"""Keeps the books of spending, and answers what the person asks of them."""
+"""Records spending, and answers the person's questions about it."""
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.requests import PermissionRule
@@ -18,6 +18,8 @@ from quarterdeck.store.transaction import Tx
 
 
 class UsageService(Service):
+    """Records each turn's spending, and reports on it."""
+
     def __init__(self, core: Core) -> None:
         super().__init__(core)
         self.limits = Limits(core)
@@ -61,7 +63,8 @@ def _book_turn(tx: Tx, row: ConversationRow, outcome: Outcome) -> None:
 
 def _warn_once_a_day(tx: Tx, row: ConversationRow, warning: Phrase) -> None:
     """In the coordinator's chat, where the person looks, unless that would cut into its answer."""
-    allowance, name = todays_allowance(tx, row.project), f"{warning.code} {row.agent}"
+    allowance = todays_allowance(tx, row.project)
+    name = f"{warning.code} {row.agent}"
     if name not in allowance.warned:
         allowance.warned = [*allowance.warned, name]
         lead = tx.project(row.project).coordinator

@@ -8,6 +8,8 @@ from quarterdeck.store.columns import Row, record, word
 
 
 class AgentRow(Row, table=True):
+    """An agent's command, and the result of its last probe."""
+
     __tablename__ = "agents"
 
     name: str = Field(primary_key=True)

@@ -14,6 +14,8 @@ from quarterdeck.store.columns import Row, belongs_to, new_id, record, word
 
 
 class ConversationRow(Row, table=True):
+    """A conversation, its session and the state of its turn."""
+
     __tablename__ = "conversations"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -60,6 +62,8 @@ MessageState = Literal["queued", "sending", "unsent", "done"]
 
 
 class MessageRow(Row, table=True):
+    """A message to an agent, from queued to done."""
+
     __tablename__ = "messages"
     __table_args__ = (Index("messages_by_state", "state", "conversation"),)
 
@@ -103,6 +107,8 @@ class EntryRow(Row, table=True):
 
 
 class RequestRow(Row, table=True):
+    """Something that the person is or was asked."""
+
     __tablename__ = "requests"
 
     id: str = Field(primary_key=True)
@@ -113,6 +119,8 @@ class RequestRow(Row, table=True):
 
 
 class DraftRow(Row, table=True):
+    """Text that a person has typed and not sent."""
+
     __tablename__ = "drafts"
 
     account: str = Field(primary_key=True)

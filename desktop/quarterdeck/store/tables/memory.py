@@ -7,6 +7,8 @@ from quarterdeck.store.columns import Row, belongs_to, record
 
 
 class ProposalRow(Row, table=True):
+    """A worker's proposed change to a memory file."""
+
     __tablename__ = "memory_proposals"
     __table_args__ = ({"sqlite_autoincrement": True},)
 

@@ -7,6 +7,8 @@ from quarterdeck.store.columns import Row, record
 
 
 class RoleRow(Row, table=True):
+    """A role that the person defined."""
+
     __tablename__ = "roles"
 
     name: str = Field(primary_key=True)  # case-folded
@@ -14,6 +16,8 @@ class RoleRow(Row, table=True):
 
 
 class ToolServerRow(Row, table=True):
+    """An MCP server that the person added."""
+
     __tablename__ = "tool_servers"
 
     name: str = Field(primary_key=True)

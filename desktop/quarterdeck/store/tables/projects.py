@@ -10,6 +10,8 @@ from quarterdeck.store.columns import Row, belongs_to, new_id, record
 
 
 class ProjectRow(Row, table=True):
+    """A project, its settings and its count of wakes."""
+
     __tablename__ = "projects"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -39,6 +41,8 @@ class ProjectRow(Row, table=True):
 
 
 class ResultRow(Row, table=True):
+    """News for a coordinator, kept until a wake has delivered it."""
+
     __tablename__ = "results"
     __table_args__ = (Index("results_pending", "project", "delivered"),)
 

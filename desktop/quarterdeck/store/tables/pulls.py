@@ -5,6 +5,8 @@ from quarterdeck.store.columns import Row, belongs_to, record
 
 
 class PullRow(Row, table=True):
+    """The details of a task's pull request."""
+
     __tablename__ = "pulls"
 
     conversation: str = belongs_to("conversations", primary_key=True, index=False)

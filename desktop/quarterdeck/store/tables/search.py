@@ -7,7 +7,7 @@ from quarterdeck.store.columns import Row, belongs_to
 
 
 class SearchDocumentRow(Row, table=True):
-    """Ties a row of the index to its entry. The index keeps no text, so an outdated row is only disowned."""
+    """Ties a row of the index to its entry. The index keeps no text, so an outdated row is unlinked, not deleted."""
 
     __tablename__ = "search_documents"
     __table_args__ = ({"sqlite_autoincrement": True},)

@@ -10,6 +10,8 @@ from quarterdeck.store.columns import Row, belongs_to, record, word
 
 
 class TaskRow(Row, table=True):
+    """A task: its phase, worktree, evidence and merge."""
+
     __tablename__ = "tasks"
     __table_args__ = (
         Index("tasks_by_number", "project", "number", unique=True),

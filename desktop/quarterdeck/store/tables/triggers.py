@@ -11,6 +11,8 @@ from quarterdeck.store.columns import Row, belongs_to, record, word
 
 
 class TriggerRow(Row, table=True):
+    """A trigger, without its secrets."""
+
     __tablename__ = "triggers"
 
     id: str = Field(primary_key=True)
@@ -27,6 +29,8 @@ class TriggerRow(Row, table=True):
 
 
 class FiringRow(Row, table=True):
+    """One event that a trigger received, and what became of it."""
+
     __tablename__ = "firings"
     __table_args__ = (
         Index("firings_by_key", "trigger", "key"),

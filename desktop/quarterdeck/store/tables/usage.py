@@ -35,6 +35,8 @@ class AllowanceRow(Row, table=True):
 
 
 class PermissionRuleRow(Row, table=True):
+    """A rule that allows matching permission requests in a project."""
+
     __tablename__ = "permission_rules"
 
     id: str = Field(default_factory=lambda: new_id()[:8], primary_key=True)

@@ -1,4 +1,4 @@
-"""The catalogue's agents and the person's own, as stored. One of the catalogue has no row until it is looked at."""
+"""The catalogue's agents and the person's own, as stored. A catalogue agent has no row until it is probed."""
 
 import re
 from pathlib import Path
@@ -42,11 +42,14 @@ def install_folder(home: Path, name: str) -> Path:
 
 def view(row: AgentRow, home: Path) -> Agent:
     entry = catalogue_entry(row.name)
+    command = entry.command if entry else []
+    if row.command:
+        command = masked_words(row.command)
     installable = entry and entry.packages and row.command is None
     return Agent(
         name=row.name,
         label=entry.label if entry else row.name,
-        command=masked_words(row.command) if row.command else entry.command if entry else [],
+        command=command,
         env_names=list(row.env),
         from_catalogue=row.command is None,
         status=row.status,
@@ -78,7 +81,8 @@ def change_agent(tx: Tx, name: str, **fields: object) -> None:
     if row := row_named(tx, name):
         before = view(row, tx.home)
         tx.add(row.sqlmodel_update(fields))
-        if (after := view(row, tx.home)) != before:
+        after = view(row, tx.home)
+        if after != before:
             tx.emit(AgentChanged(agent=after))
 
 
@@ -98,7 +102,7 @@ def save_agent(tx: Tx, name: str, command: list[str], env: dict[str, str]) -> No
 
 
 def remove_agent(tx: Tx, name: str) -> None:
-    """Its conversations stay readable. One that stood in for a catalogue entry gives way to it."""
+    """Its conversations stay readable. If it overrode a catalogue entry, that entry comes back."""
     row = required_row(tx, name)
     entry = catalogue_entry(row.name)
     if entry and row.command is None:

@@ -56,6 +56,8 @@ class _SigningIn(Unattended):
 
 
 class Agents:
+    """Adds, probes, installs and starts agents."""
+
     def __init__(self, store: Store, jobs: Jobs, children: Children) -> None:
         self._store = store
         self._jobs = jobs
@@ -149,7 +151,8 @@ class Agents:
 
     async def connect(self, name: str, *, cwd: Path, host: Host, conversation: str | None = None) -> AgentConnection:
         """The caller closes the connection and then calls `Children.forget`."""
-        row, bus = await self._row(name), self._store.bus
+        row = await self._row(name)
+        bus = self._store.bus
         located = await self._locate(row)
 
         def show(direction: Literal["in", "out"], message: Json) -> None:
@@ -219,7 +222,8 @@ class Agents:
         async with self._showing(agent, "ready" if agent.status == "ready" else "probing"):
             try:
                 async with self.briefly(name) as connection:
-                    was_out, home = agent.status == "signed_out", self._store.home
+                    was_out = agent.status == "signed_out"
+                    home = self._store.home
                     if await (connection.is_still_signed_out(home) if was_out else connection.says_signed_out()):
                         raise KnownError("agents.AGENT_SIGNED_OUT", agent=agent.name)
             except KnownError as error:

@@ -1,4 +1,4 @@
-"""The person's standing answers to permission requests."""
+"""The person's rules, which answer permission requests for them."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Folds an agent's updates into its conversation. Keeps no state of its own, so a failed write can be repeated."""
+"""Applies an agent's updates to its conversation. Keeps no state of its own, so a failed write can be repeated."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -19,18 +19,19 @@ _OVER = ("completed", "failed", "cancelled")
 _ACTIVITY_SECONDS = 30  # finer than this would put an event in the log for every few chunks
 
 
-def fold(tx: Tx, conversation: str, updates: Iterable[reported.Update]) -> None:
+def apply_updates(tx: Tx, conversation: str, updates: Iterable[reported.Update]) -> None:
     query = "SELECT turn, turn_start, active_at FROM conversations WHERE id = ?"
-    if (facts := tx.sql(query, conversation).fetchone()) is None:
+    facts = tx.sql(query, conversation).fetchone()
+    if facts is None:
         return
     turn, turn_start, active_at = facts
-    folder = _Folder(tx, conversation, turn_start)
+    applier = _Applier(tx, conversation, turn_start)
     for update in updates:
-        folder.take(update)
-    if folder.wrote and turn == "idle":
-        folder.row.unread = True
-    if folder.wrote and tx.now - active_at > _ACTIVITY_SECONDS:
-        folder.row.active_at = tx.now
+        applier.take(update)
+    if applier.wrote and turn == "idle":
+        applier.row.unread = True
+    if applier.wrote and tx.now - active_at > _ACTIVITY_SECONDS:
+        applier.row.active_at = tx.now
 
 
 def close_tool_calls(tx: Tx, row: ConversationRow) -> None:
@@ -42,7 +43,7 @@ def close_tool_calls(tx: Tx, row: ConversationRow) -> None:
             transcript.save(entry)
 
 
-class _Folder:
+class _Applier:
     def __init__(self, tx: Tx, conversation: str, turn_start: int) -> None:
         self._tx = tx
         self._id = conversation
@@ -82,7 +83,7 @@ class _Folder:
     def _title(self, title: str) -> None:
         if not self.row.title_fixed:
             self.row.title = title or self.row.title
-        elif title != self.row.title:  # one that was in flight has replaced ours in the agent's own list
+        elif title != self.row.title:  # the agent's own title has overwritten ours, so send ours again
             self.row.title_unsent = True
 
     def _text(self, update: reported.Text) -> None:

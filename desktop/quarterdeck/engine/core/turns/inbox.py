@@ -25,6 +25,8 @@ from quarterdeck.store.transaction import Tx
 
 @dataclass(frozen=True)
 class Reply:
+    """The person's answer to a request."""
+
     option: str | None = None
     values: Json | None = None
     text: str | None = None
@@ -39,6 +41,8 @@ class _Waiting:
 
 
 class Requests:
+    """Puts agents' permission requests, forms and questions to the person, and returns the answers."""
+
     def __init__(self, store: Store, recorder: Recorder, hooks: Hooks) -> None:
         self._store = store
         self._recorder = recorder
@@ -60,7 +64,8 @@ class Requests:
             return once
         request = new_request(row, "permission", ask.title or ask.command or ask.kind, ask.details, options=ask.options)
         if action:
-            request.rule, request.rule_kind = pattern_for(action), action.kind
+            request.rule = pattern_for(action)
+            request.rule_kind = action.kind
         # What an agent's own "always" allows is up to the agent, and the person can neither see nor revoke it here.
         if once and (request.rule or row.kind != "chat"):
             request.options = [option for option in ask.options if option.kind != "allow_always"]
@@ -148,7 +153,8 @@ class Requests:
                 await self._store.write_eventually(expire)
 
     def _reply(self, request_id: str, reply: Reply) -> None:
-        if (waiting := self._waiting.get(request_id)) and not waiting.reply.done():
+        waiting = self._waiting.get(request_id)
+        if waiting and not waiting.reply.done():
             waiting.reply.set_result(reply)
 
 

@@ -17,6 +17,8 @@ from quarterdeck.store.tables.conversations import ConversationRow
 
 
 class Live:
+    """An open session: its agent's process, and the handler of that agent's calls."""
+
     connection: AgentConnection
 
     def __init__(
@@ -36,7 +38,7 @@ class Live:
         self.warned_of_tools = False
         self.late_output = False
         self.last_activity = time.monotonic()
-        self.on_stir: Callable[[], None] = lambda: None
+        self.activity_callback: Callable[[], None] = lambda: None
         self.on_death: Callable[[KnownError, str], None] = lambda error, stderr: None
         self._policy = policy
         self._recorder = recorder
@@ -75,7 +77,7 @@ class Live:
 
     def on_activity(self) -> None:
         self.last_activity = time.monotonic()
-        self.on_stir()
+        self.activity_callback()
 
     def on_exit(self, error: KnownError, stderr: str) -> None:
         self.on_death(error, stderr)

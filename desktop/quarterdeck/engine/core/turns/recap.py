@@ -44,4 +44,7 @@ def forget_session(tx: Tx, row: ConversationRow) -> None:
     end = row.turn_start - 1 if row.turn != "idle" else None  # a turn under way sends its own message
     row.recap = recap_of(summary(tx, row.id, end))
     tx.sql("UPDATE messages SET fork_point = NULL WHERE conversation = ?", row.id)
-    row.session, row.introduced, row.briefed, row.context = None, False, "", None
+    row.session = None
+    row.introduced = False
+    row.briefed = ""
+    row.context = None

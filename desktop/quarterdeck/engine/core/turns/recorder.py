@@ -9,7 +9,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import Text, Update
 from quarterdeck.engine.core.jobs import Jobs
 from quarterdeck.engine.core.timings import Timings
-from quarterdeck.engine.core.turns.apply_updates import fold
+from quarterdeck.engine.core.turns.apply_updates import apply_updates
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
 from quarterdeck.store.transaction import Tx
@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class Recorder:
+    """Buffers agents' updates and writes them to the transcripts in batches."""
+
     def __init__(self, store: Store, jobs: Jobs, timings: Timings) -> None:
         self._store = store
         self._jobs = jobs
@@ -32,7 +34,8 @@ class Recorder:
     async def flush(self) -> None:
         """Call it before adding an entry of the engine's own, to keep the transcript in order."""
         async with self._writing:
-            batch, self._pending = self._pending, {}
+            batch = self._pending
+            self._pending = {}
             if not batch:
                 return
             try:
@@ -62,7 +65,7 @@ class Recorder:
     async def _write(self, batch: dict[str, list[Update]]) -> None:
         def write(tx: Tx) -> None:
             for conversation, updates in batch.items():
-                fold(tx, conversation, _joined(updates))
+                apply_updates(tx, conversation, _joined(updates))
 
         await self._store.write_eventually(write)
 

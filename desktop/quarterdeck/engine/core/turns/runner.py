@@ -41,6 +41,8 @@ class _Run:
 
 
 class Turns:
+    """Starts, stops and ends turns, one at a time for each conversation."""
+
     def __init__(
         self,
         store: Store,
@@ -90,7 +92,8 @@ class Turns:
             row = tx.conversation(conversation)
             row.held = row.held or hold
             if row.turn != "idle":
-                row.turn, row.trouble = "stopping", None
+                row.turn = "stopping"
+                row.trouble = None
                 tx.then(interrupt)  # it may have begun just now
 
         def interrupt() -> None:
@@ -102,8 +105,9 @@ class Turns:
             run.hold |= hold
         await self._store.write(mark)
         if run:
-            run.hold = False  # it is on record, where the person's next message may lift it
-        if (run := self._runs.get(conversation)) and run.stop.is_set():
+            run.hold = False  # the hold is stored now, so the person's next message can lift it
+        run = self._runs.get(conversation)
+        if run and run.stop.is_set():
             await run.over.wait()
 
     async def _begin(self, conversation: str) -> None:
@@ -112,7 +116,8 @@ class Turns:
                 tx.then(lambda: self._launch(claim))
 
         def refuse(tx: Tx, trouble: Trouble) -> None:
-            if (row := tx.get(ConversationRow, conversation)) and row.turn == "idle":
+            row = tx.get(ConversationRow, conversation)
+            if row and row.turn == "idle":
                 row.trouble = trouble
 
         try:
@@ -143,7 +148,8 @@ class Turns:
         def end(tx: Tx, fault: Trouble | None = None) -> None:
             if run:
                 tx.then(lambda: self._retire(conversation, run))
-                if run.hold and (row := tx.get(ConversationRow, conversation)):
+                row = tx.get(ConversationRow, conversation)
+                if row and run.hold:
                     row.held = True
             if fault:
                 give_up_turn(tx, conversation, fault)
@@ -198,7 +204,8 @@ class Turns:
             if error.code == "AGENT_SIGNED_OUT":  # a new process is what picks up a new sign-in
                 await self._sessions.close(claim.row.id)
             if error.code == "AGENT_CRASHED" and run.live:
-                outcome.stop_reason, outcome.details = CRASHED, run.live.connection.stderr_tail
+                outcome.stop_reason = CRASHED
+                outcome.details = run.live.connection.stderr_tail
         return outcome
 
     async def _prompt(self, claim: Claim, run: _Run) -> TurnEnd:
@@ -211,7 +218,8 @@ class Turns:
 
         def running(tx: Tx) -> float:
             row = tx.conversation(conversation)
-            row.turn = "running" if row.turn == "starting" else row.turn
+            if row.turn == "starting":
+                row.turn = "running"
             return tx.project(row.project).rules.stall_minutes
 
         watch = asyncio.create_task(self._watch_for_stall(live, await self._store.write_eventually(running)))
@@ -232,26 +240,27 @@ class Turns:
         return "\n\n".join(filter(None, parts))
 
     async def _watch_for_stall(self, live: Live, minutes: float) -> None:
-        """Silence brings a warning and never a verdict. The monotonic clock leaves out the machine's sleep."""
+        """Warns of silence, but never ends the turn. The monotonic clock leaves out the machine's sleep."""
 
         def warn(tx: Tx, reason: Phrase | None) -> None:
             row = tx.conversation(live.row.id)
             if row.turn == "running":
                 row.trouble = Trouble(kind="stalled", reason=reason) if reason else None
 
-        stirred = asyncio.Event()
-        live.on_stir = stirred.set
+        activity = asyncio.Event()
+        live.activity_callback = activity.set
         live.last_activity = time.monotonic()
         while True:
-            stirred.clear()
-            if (left := live.last_activity + minutes * 60 - time.monotonic()) > 0:
+            activity.clear()
+            left = live.last_activity + minutes * 60 - time.monotonic()
+            if left > 0:
                 await asyncio.sleep(left)
             elif self._requests.is_asking(live.row.id):
-                await stirred.wait()
+                await activity.wait()
             else:
                 reason = Phrase.of("conversations.STALLED", count=max(1, round(minutes)))
                 await self._store.write_eventually(partial(warn, reason=reason))
-                await stirred.wait()
+                await activity.wait()
                 await self._store.write_eventually(partial(warn, reason=None))
 
 

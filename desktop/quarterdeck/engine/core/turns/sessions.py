@@ -32,6 +32,8 @@ _QUIET_SECONDS = 1  # after late output, before the policy looks at what it did
 
 
 class Sessions:
+    """Opens agents' sessions on demand, and closes idle ones."""
+
     def __init__(
         self,
         store: Store,
@@ -97,10 +99,13 @@ class Sessions:
 
     def rest(self, conversation: str) -> None:
         """The turn is over. The process stays a while, for a quick follow-up and for late output."""
-        if (live := self._live.get(conversation)) is None:
+        live = self._live.get(conversation)
+        if live is None:
             return
         live.in_turn = False
-        live.on_stir = lambda: self._look_again(live, _QUIET_SECONDS if live.late_output else self._timings.park)
+        live.activity_callback = lambda: self._look_again(
+            live, _QUIET_SECONDS if live.late_output else self._timings.park
+        )
         live.on_activity()
         idle = sorted(filter(self._may_park, self._live.values()), key=lambda each: -each.last_activity)
         for each in idle[self._timings.idle_processes :]:
@@ -152,7 +157,8 @@ class Sessions:
         self._live[row.id] = live
 
     async def _spec(self, live: Live) -> SessionSpec:
-        row, settings = live.row, live.settings
+        row = live.row
+        settings = live.settings
         if row.folder is None or not await asyncio.to_thread(Path(row.folder).is_dir):
             raise KnownError("conversations.FOLDER_MISSING", folder=row.folder)
         servers = await self._store.read(persons_servers) if settings.persons_tools else []
@@ -186,7 +192,7 @@ class Sessions:
             await self._children.forget(live.connection.process)
 
         self._tokens.pop(live.token, None)
-        live.on_stir = lambda: None
+        live.activity_callback = lambda: None
         self._requests.withdraw(live.row.id)
         task = asyncio.create_task(end())
         self._ending[task] = live.row.id
@@ -233,7 +239,9 @@ class Sessions:
 def _save(tx: Tx, conversation: str, opened: OpenSession, *, forked: bool) -> ConversationRow:
     row = tx.conversation(conversation)
     if row.session != opened.id:
-        row.session, row.introduced, row.cost = opened.id, forked, None
+        row.session = opened.id
+        row.introduced = forked
+        row.cost = None
     row.options = opened.options
     if row.kind == "coordinator":
         row.guards = Guards(adapter_limits=opened.limits_applied)

@@ -13,18 +13,20 @@ from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 
-CRASHED = "crashed"  # the stop reason when the agent died with the prompt in its hands
+CRASHED = "crashed"  # the stop reason when the agent died after it was sent the prompt
 _REFUSALS = ("AGENT_ERROR", "ATTACHMENT_UNSUPPORTED", "ATTACHMENT_NOT_FOUND")
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A turn that has begun, with the messages that it is to send."""
+
     row: ConversationRow
     messages: list[MessageRow]  # earlier ones that the agent never took, then the one that starts the turn
 
 
 def is_held_by_trouble(row: ConversationRow) -> bool:
-    """After the engine's own death a coordinator is as good as ever, and the whole project would wait on it."""
+    """Trouble holds a conversation, except an interrupted coordinator: its whole project would wait for it."""
     return row.trouble is not None and not (row.kind == "coordinator" and row.trouble.kind == "interrupted")
 
 
@@ -45,9 +47,12 @@ def begin_turn(tx: Tx, hooks: Hooks, conversation: str) -> Claim | None:
     for each in unsent:
         each.state = "done"
     for each in messages:
-        each.state, each.problem = "sending", None
+        each.state = "sending"
+        each.problem = None
         enter(tx, each)
-    row.turn, row.trouble, row.turn_start = "starting", None, len(Transcript(tx, row.id))
+    row.turn = "starting"
+    row.trouble = None
+    row.turn_start = len(Transcript(tx, row.id))
     row.changed_at = row.active_at = tx.now
     policy.started(tx, row)
     return Claim(row, messages)
@@ -66,7 +71,8 @@ def end_turn(tx: Tx, hooks: Hooks, conversation: str, outcome: Outcome) -> None:
         message.stop_reason = outcome.stop_reason
         message.problem = outcome.trouble.reason if outcome.trouble else None
     if taken and row.session:
-        row.introduced, row.recap = True, None
+        row.introduced = True
+        row.recap = None
     else:
         row.briefed = ""
     expire_requests(tx, row.id)
@@ -76,7 +82,8 @@ def end_turn(tx: Tx, hooks: Hooks, conversation: str, outcome: Outcome) -> None:
         transcript.note(outcome.trouble.reason, role="error", details=outcome.details)
     elif outcome.stopped:
         transcript.note(Phrase.of("conversations.stopped"))
-    row.turn, row.trouble = "idle", outcome.trouble
+    row.turn = "idle"
+    row.trouble = outcome.trouble
     row.unread = row.unread or (taken and not outcome.stopped)
     row.changed_at = row.active_at = tx.now
     hooks.policies[row.kind].ended(tx, row, messages[-1], outcome)
@@ -85,12 +92,15 @@ def end_turn(tx: Tx, hooks: Hooks, conversation: str, outcome: Outcome) -> None:
 
 
 def give_up_turn(tx: Tx, conversation: str, trouble: Trouble) -> None:
-    """The least that keeps a card true when beginning or ending its turn has failed. Resume goes on from here."""
+    """Marks the conversation idle and failed when the turn's own transaction has failed. Resume goes on from here."""
     if row := tx.get(ConversationRow, conversation):
         for message in messages_in(tx, row.id, "sending"):
             message.state = "done" if message.role == "wake" else "unsent"
-            message.stop_reason, message.problem = "error", trouble.reason
-        row.turn, row.trouble, row.changed_at = "idle", trouble, tx.now
+            message.stop_reason = "error"
+            message.problem = trouble.reason
+        row.turn = "idle"
+        row.trouble = trouble
+        row.changed_at = tx.now
 
 
 def dead_turns(tx: Tx) -> dict[str, Outcome]:
@@ -104,7 +114,7 @@ def dead_turns(tx: Tx) -> dict[str, Outcome]:
 
 
 def _goes_along(earlier: MessageRow, message: MessageRow) -> bool:
-    """A new message must be a way out when the person's last one is what crashed the agent. Resume repeats it."""
+    """An unsent message goes with the new one, unless it is the same or crashed the agent. Resume does repeat it."""
     is_suspect = earlier.role == message.role == "user" and earlier.stop_reason == CRASHED
     return earlier.text != message.text and not is_suspect
 
@@ -114,6 +124,6 @@ def _worth_repeating(message: MessageRow, messages: list[MessageRow], outcome: O
         return False  # its results stay pending and go in a new one
     if message.role == "brief":
         return True
-    # An earlier message that is refused again may itself be what the agent chokes on.
+    # An earlier message that is refused again may be the cause of the refusal.
     refused = outcome.trouble is not None and outcome.trouble.reason.code in _REFUSALS
     return not outcome.stopped and not (refused and message is not messages[-1])
