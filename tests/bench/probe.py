@@ -4,7 +4,7 @@ import sys
 from contextlib import contextmanager
 
 from quarterdeck.__main__ import main
-from quarterdeck.ui import preflight
+from quarterdeck.system import preflight
 
 _around_qt_start = preflight.usable_input_method
 

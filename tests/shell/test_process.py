@@ -11,8 +11,8 @@ import pytest
 from quarterdeck.api.client import Client
 from quarterdeck.api.methods.projects import AddProject
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system import preflight
 from quarterdeck.system.platforms import own_command
-from quarterdeck.ui import preflight
 from tests.support.repositories import make_repository
 from tests.support.window import until
 

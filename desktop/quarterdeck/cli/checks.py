@@ -17,10 +17,10 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.terminal import phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
+from quarterdeck.system import preflight
 from quarterdeck.system.platforms import child_environment, has_display
 from quarterdeck.system.requirements import OLDEST_GIT, sqlite_fault
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui import preflight
 
 _OLDEST_NODE = (22, 0)
 _LOW_DISK_BYTES = 1024 * MB

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from quarterdeck.api.launch import reach
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system import preflight
 from quarterdeck.system.platforms import data_folder
-from quarterdeck.ui import preflight
 
 
 def main(project: str | None = None, demo: bool = False) -> int:
