@@ -26,7 +26,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.api_server import ApiServer
-from quarterdeck.server.tools.endpoint import McpEndpoint
+from quarterdeck.server.tools_endpoint import McpEndpoint
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 

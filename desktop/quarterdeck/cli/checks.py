@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from quarterdeck import __version__
 from quarterdeck.api.address import make_private
 from quarterdeck.api.wire import is_older
-from quarterdeck.cli.commands.agent import probed_agents, status_of
+from quarterdeck.cli.agents import probed_agents, status_of
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.terminal import phrase
 from quarterdeck.domain.errors import KnownError

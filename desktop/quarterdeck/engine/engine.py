@@ -37,6 +37,8 @@ State = tuple[int, list[Project], list[Conversation], list[Request], list[Agent]
 
 
 class Engine:
+    """The core with every feature's service built on it."""
+
     def __init__(self, core: Core) -> None:
         self.core = core
         self.store = core.store

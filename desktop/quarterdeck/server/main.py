@@ -84,7 +84,7 @@ async def _serve(home: Path, detached: bool) -> None:
     from quarterdeck.engine.engine import Engine
     from quarterdeck.server.api_server import ApiServer
     from quarterdeck.server.peers import folder_mark
-    from quarterdeck.server.tools.endpoint import McpEndpoint
+    from quarterdeck.server.tools_endpoint import McpEndpoint
 
     os.environ[folder_mark(home)] = "1"
     signalled, loop = asyncio.Event(), asyncio.get_running_loop()

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 
 class Bus:
+    """The engine's listeners, by what they listen for."""
+
     def __init__(self) -> None:
         self._listeners: dict[type | str, list[Callable[[Any], None]]] = {}
 

@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 
 
 class Store:
+    """Runs reads and writes on the database's threads, and publishes what each write changed."""
+
     def __init__(self, home: Path) -> None:
         self.home = home
         self.bus = Bus()

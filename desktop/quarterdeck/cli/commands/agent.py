@@ -2,12 +2,13 @@
 
 import sys
 
+from quarterdeck.cli.agents import probed_agents, status_of
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, as_json, blocks, fields, harmless, phrase, said, styled, table, when, yes_no
 from quarterdeck.cli.values import anchored
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.text.i18n import tr, translate
+from quarterdeck.text.i18n import tr
 
 _STYLES = {"ready": "good", "failed": "failed", "signed_out": "waiting", "missing": "muted"}
 
@@ -30,10 +31,6 @@ def _if_ready(cli: Cli, agent: Json) -> Json:
     if agent["status"] != "ready" and (problem := agent["problem"]):
         raise KnownError.from_wire({**problem, "code": agent["status"]})
     return cli.partial
-
-
-def status_of(agent: Json) -> str:
-    return translate(f"cli_agent.status_{agent['status']}", {}, fallback=agent["status"])
 
 
 def _show(agent: Json) -> str:
@@ -73,15 +70,6 @@ def probe(cli: Cli, name: str) -> Json:
 @command("agent list", "cli_agent.list", show=_list)
 def list_agents(cli: Cli) -> Json:
     return [_described(agent) for agent in cli.call("agent.list")]
-
-
-def probed_agents(cli: Cli) -> list[Json]:
-    """Every agent, after probing those that are installed but not known to be ready."""
-    settled = ("ready", "missing", "installing")
-    return [
-        agent if agent["status"] in settled else cli.call("agent.probe", name=agent["name"])
-        for agent in cli.call("agent.list")
-    ]
 
 
 @command("agent detect", "cli_agent.detect", show=_list)

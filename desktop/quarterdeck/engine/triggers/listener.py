@@ -34,11 +34,13 @@ class Listener:
     """One active trigger. A change to the trigger ends it and starts another."""
 
     def __init__(self, core: Core, vault: Vault, row: TriggerRow) -> None:
-        self.store, self.row = core.store, row
+        self.store = core.store
+        self.row = row
         self.tried = asyncio.Event()  # it has worked, or failed, for the first time
         self.has_replies = asyncio.Event()
         self.failures = 0
-        self._recorder, self._vault = core.recorder, vault
+        self._recorder = core.recorder
+        self._vault = vault
         self._told = False
         self._problem = row.problem
 

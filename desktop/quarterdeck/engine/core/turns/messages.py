@@ -102,7 +102,8 @@ def drop_waiting_messages(tx: Tx, row: ConversationRow) -> None:
     """Nothing more will be sent. The text moves to the transcript, so that none is lost."""
     for message in messages_in(tx, row.id, "unsent") + messages_in(tx, row.id, "queued"):
         enter(tx, message)
-        message.state, message.stop_reason = "done", "cancelled"
+        message.state = "done"
+        message.stop_reason = "cancelled"
 
 
 def enter(tx: Tx, message: MessageRow) -> None:
