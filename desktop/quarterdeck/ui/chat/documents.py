@@ -15,7 +15,7 @@ def line_height(role: FontRole = "body") -> int:
 
 
 @lru_cache(maxsize=8)
-def _style_block_cache(colors: Colors, size: int, role: FontRole) -> str:
+def _style_sheet(colors: Colors, size: int, role: FontRole) -> str:
     mono = ", ".join(f"'{family}'" for family in theme().mono_families)
     lines = f"line-height: {line_height(role)}px; -qt-line-height-type: fixed"
     syntax = "".join(f".{tone} {{ color: {getattr(colors, tone)}; }}" for tone in TONES)
@@ -56,7 +56,7 @@ def new_document(html: str, role: FontRole) -> QTextDocument:
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     option.setTabStopDistance(theme().size(role) * 2.4)
     document.setDefaultTextOption(option)
-    document.setDefaultStyleSheet(_style_block_cache(theme().colors, theme().size(), role))
+    document.setDefaultStyleSheet(_style_sheet(theme().colors, theme().size(), role))
     document.setHtml(html)
     return document
 

@@ -68,7 +68,7 @@ class ChangesPage(TaskPage):
         super().__init__(link)
         self.commit: str | None = None  # the one on screen
         self.unsent = UnsentReviews(link, self)
-        self._review: ReviewDraft | None = None  # of the task on show, once it is read
+        self.review: ReviewDraft | None = None  # of the task on show, once it is read
         self._wide: bool | None = None
         self._places: dict[str, tuple[int, int]] = {}  # the scroll position and cursor of tasks seen before
         self.view, self.tree = DiffView(), FileTree()
@@ -111,7 +111,7 @@ class ChangesPage(TaskPage):
             self._places[self.task.conversation] = self.view.top, self.view.at
         self.commit = None
         self._scope.choose("all")
-        self._review = None
+        self.review = None
         self.view.comments = []
         # The footer counts the comments whichever tab is in view. `load` tries again, and reports a failure.
         spawn(self, self.read_review(task), key="review", on_error=lambda error: None)
@@ -120,16 +120,16 @@ class ChangesPage(TaskPage):
 
     async def read_review(self, task: Task) -> ReviewDraft:
         """The task's unsent review. While the task is on show, the diff edits its comments in place."""
-        if self._review and self._is_on_show(task):
-            return self._review
+        if self.review and self._is_on_show(task):
+            return self.review
         review = await self.unsent.read(task.conversation)
         if not self._is_on_show(task):
             return review
-        if self._review is None:
-            self._review = review
+        if self.review is None:
+            self.review = review
             self.view.comments = review.comments
             self.comments_changed.emit()
-        return self._review
+        return self.review
 
     def _is_on_show(self, task: Task) -> bool:
         return self.task is not None and self.task.conversation == task.conversation
@@ -251,6 +251,6 @@ class ChangesPage(TaskPage):
         self.show_error(error)
 
     def _on_comments_changed(self) -> None:
-        if self.task and self._review:
-            self.unsent.keep(self.task.conversation, self._review)
+        if self.task and self.review:
+            self.unsent.keep(self.task.conversation, self.review)
         self.comments_changed.emit()

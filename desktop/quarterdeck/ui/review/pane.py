@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.domain.diffs import ReviewDraft
 from quarterdeck.domain.tasks import Task
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.review.actions import ActionRunner
@@ -139,12 +140,20 @@ class ReviewPane(Surface):
             self._actions.run(name)
 
     def _review(self) -> None:
-        if task := self._actions.task:
-            self.changes.view.close_editor()
-            spawn(self, self._open_review(task), key="review")
+        task = self._actions.task
+        if task is None:
+            return
 
-    async def _open_review(self, task: Task) -> None:
-        review = await self.changes.read_review(task)
+        async def open_once_read() -> None:
+            self._open_review(task, await self.changes.read_review(task))
+
+        self.changes.view.close_editor()
+        if self.changes.review:  # at once, so that the next key goes to the dialog
+            self._open_review(task, self.changes.review)
+        else:
+            spawn(self, open_once_read(), key="review")
+
+    def _open_review(self, task: Task, review: ReviewDraft) -> None:
         dialog = SendReviewDialog(self, self._link, task, review)
         dialog.edited.connect(partial(self.changes.unsent.keep, task.conversation, review))
         dialog.comments_changed.connect(self.changes.view.rebuild)
