@@ -104,7 +104,8 @@ class Checks:
 
     async def _gather(self, context: TaskContext) -> Gathered:
         context = await self._worktrees.prepare(context.conversation)
-        task, root = context.task, context.root
+        task = context.task
+        root = context.root
         assert task.start is not None
         head = await (self._worktrees.commit(context) if task.unreported else self._worktrees.commit_edits(context))
         base, tip = await self._worktrees.base_tip(context)
@@ -131,7 +132,8 @@ class Checks:
         return found
 
     async def _run_check(self, context: TaskContext, command: str, found: Gathered) -> None:
-        head, earlier = found.evidence.commit, context.task.check
+        head = found.evidence.commit
+        earlier = context.task.check
         if (
             context.task.unreported
             and earlier
@@ -148,7 +150,8 @@ class Checks:
         found.excerpt = "" if outcome.passed else await self._commands.excerpt(context, "check")
         if (after := await working_tree(context.folder)) != found.settled:
             files = name_some(await changed_paths(context.folder, found.settled, after))
-            found.settled, found.warnings["check_wrote"] = after, Phrase.of("tasks.check_wrote", files=files)
+            found.settled = after
+            found.warnings["check_wrote"] = Phrase.of("tasks.check_wrote", files=files)
 
     def _record(self, tx: Tx, context: TaskContext, found: Gathered) -> None:
         task = context.task

@@ -101,13 +101,17 @@ class TaskActions:
             await self._core.sessions.close(context.conversation)
 
         def resume(tx: Tx, context: TaskContext) -> None:
-            task, worker = context.task, context.worker
+            task = context.task
+            worker = context.worker
             facts = context.facts(tx, caller)
             require("hand-over" if handover else "resume", facts)
             if handover:
                 context.note(tx, Phrase.of("tasks.handed_over", agent=successor))
                 forget_session(tx, worker)
-                worker.agent, worker.chosen, worker.options, worker.commands = successor, {}, [], []
+                worker.agent = successor
+                worker.chosen = {}
+                worker.options = []
+                worker.commands = []
             elif worker.turn != "idle" or is_repeat("resume", facts):
                 return
             dropped = [

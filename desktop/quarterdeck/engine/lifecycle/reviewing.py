@@ -86,7 +86,8 @@ class Reviewing:
 
         def send(tx: Tx) -> Task:
             current = context_of(tx, context.conversation)
-            current.task.reviewed, current.worker.unread = span.head if span else None, False
+            current.task.reviewed = span.head if span else None
+            current.worker.unread = False
             if comments or text.strip():
                 queue_message(tx, current.worker, review_message(comments, text), role="user", caller=caller)
             return current.view(tx)
@@ -116,8 +117,11 @@ class Reviewing:
             started = start_tasks(tx, caller, tx.project(context.project.id), [spec])[0]
             task = started.context.task
             if not started.existing:
-                task.reviews, task.start, task.base = context.task.number, span.head, context.task.base
-                task.built_on, task.warnings = [*context.task.built_on, context.task.number], {}
+                task.reviews = context.task.number
+                task.start = span.head
+                task.base = context.task.base
+                task.built_on = [*context.task.built_on, context.task.number]
+                task.warnings = {}
             return started.context.view(tx)
 
         return await self._store.write(start)
@@ -129,7 +133,8 @@ class Reviewing:
         if task.phase == "merged":
             return _Span(task.origin, task.head, task.head)
         head = await resolve(context.root, f"refs/heads/{task.branch}") or task.head
-        origin, latest = task.origin, head
+        origin = task.origin
+        latest = head
         if uncommitted and task.worktree and task.set_up and task.phase != "finished":
             with suppress(KnownError):  # the branch still has something to show
                 latest = await working_tree(context.folder)

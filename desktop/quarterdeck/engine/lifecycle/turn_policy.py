@@ -153,7 +153,8 @@ def _all_inside(row: ConversationRow, paths: list[str]) -> bool:
 
 
 def _introduction(tx: Tx, context: TaskContext) -> str:
-    task, repository = context.task, context.repository
+    task = context.task
+    repository = context.repository
     lines = [f"- This is task {task.id}, on branch `{task.branch}`, to be merged into `{task.base}`."]
     if earlier := contexts_numbered(tx, task.project, task.built_on):
         lines.append(f"- It starts on top of the work of {', '.join(each.id for each in earlier)}.")

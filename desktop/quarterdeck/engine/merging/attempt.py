@@ -64,7 +64,8 @@ class Merger:
         raise KnownError("tasks.BASE_KEEPS_MOVING", base=context.task.base)
 
     async def _check_result(self, context: TaskContext, base: str, tip: str, result: str) -> None:
-        command, own = context.repository.check, context.task.check
+        command = context.repository.check
+        own = context.task.check
         if not command or result == tip:
             return
         passed_alone = own is not None and own.passed and own.command == command
@@ -93,7 +94,8 @@ def _intend(landing: Landing, base: str) -> Callable[[Tx, TaskContext], None]:
     def intend(_: Tx, context: TaskContext) -> None:
         if context.task.phase != "merging":
             raise KnownError("tasks.MERGE_WITHDRAWN", task=context.id)
-        context.task.landing, context.task.base = landing, base
+        context.task.landing = landing
+        context.task.base = base
 
     return intend
 

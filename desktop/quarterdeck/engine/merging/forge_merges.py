@@ -45,7 +45,8 @@ class ForgeMerges:
             if task.phase in ("merged", "merging") or (task.landed and task.landed.after == merge_commit):
                 return
             if is_ahead or task.phase in ACTIVE:
-                task.landed, task.start = landing, landing.head
+                task.landed = landing
+                task.start = landing.head
                 if task.phase == "finished":
                     self._checks.ask_for(tx, context)
             else:

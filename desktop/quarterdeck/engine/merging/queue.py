@@ -110,7 +110,8 @@ class MergeQueue:
         tx.then(lambda: self._answer(context.conversation, KnownError("tasks.MERGE_WITHDRAWN", task=context.id)))
 
     def go_on(self, context: TaskContext) -> None:
-        project, repository = context.project.id, context.task.repository
+        project = context.project.id
+        repository = context.task.repository
         self._core.jobs.pump((self, project, repository), lambda: self._drain(project, repository), project=project)
 
     def _join(self, tx: Tx, context: TaskContext, *, by_rule: bool) -> None:

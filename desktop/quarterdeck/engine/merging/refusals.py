@@ -43,7 +43,8 @@ def record_refusal(tx: Tx, context: TaskContext, refusal: WorkerCanFix | KnownEr
 
 
 def _return_to_worker(tx: Tx, context: TaskContext, refusal: WorkerCanFix) -> KnownError | None:
-    base, taken_in = context.task.base, f"`{context.task.base}` has been merged into your worktree"
+    base = context.task.base
+    taken_in = f"`{context.task.base}` has been merged into your worktree"
     if refusal.error.code == "MERGE_CONFLICT":
         files = str(refusal.error.params["files"])
         message = from_engine(

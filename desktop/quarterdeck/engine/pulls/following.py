@@ -129,9 +129,11 @@ class Following:
         """Asks the forge, and returns whether anything was new."""
         async with self.alone(context) as context:
             assert context.task.pull_request is not None
-            forge, conversation = await self.forge(context), context.conversation
+            forge = await self.forge(context)
+            conversation = context.conversation
             pull = await forge.pull(context.task.pull_request.number)
-            runs, remarks = await forge.checks(pull.head), await forge.remarks(pull.number)
+            runs = await forge.checks(pull.head)
+            remarks = await forge.remarks(pull.number)
             # The task first: after a crash in between, the pull request is still open here and is looked at again.
             if pull.merge_commit and is_open(context.task.pull_request):
                 await self._bring_home(context, pull.head, pull.merge_commit)

@@ -99,7 +99,8 @@ class Pulls(Service):
             assert context.task.pull_request is not None
             number = context.task.pull_request.number
             runs, remarks = (await self.store.read(lambda tx: pull_row(tx, context.conversation))).details.unsent()
-            runs, remarks = runs[:MOST_RUNS], remarks[:MOST_REMARKS]
+            runs = runs[:MOST_RUNS]
+            remarks = remarks[:MOST_REMARKS]
             if not runs and not remarks:
                 raise KnownError("pulls.NOTHING_TO_SEND", task=context.id)
             forge = await self.following.forge(context)
@@ -122,7 +123,8 @@ class Pulls(Service):
         commit = await push_branch(context.root, context.task.branch, context.task.base)
 
         def record(tx: Tx) -> None:
-            current, row = context_of(tx, context.conversation), pull_row(tx, context.conversation, to_change=True)
+            current = context_of(tx, context.conversation)
+            row = pull_row(tx, context.conversation, to_change=True)
             row.pushed = commit
             current.task.warn("push", None)
             if (pull := current.task.pull_request) and commit != row.details.head:  # its CI was of an earlier commit
@@ -153,7 +155,8 @@ class Pulls(Service):
         if context is None or not context.project.rules.auto_push:
             return
         async with self.following.alone(context) as context:
-            task, row = context.task, await self.store.read(lambda tx: pull_row(tx, conversation))
+            task = context.task
+            row = await self.store.read(lambda tx: pull_row(tx, conversation))
             tip = await resolve(context.root, f"refs/heads/{task.branch}")
             passed = task.check is None or (task.check.passed and task.check.commit == tip)
             if not (is_open(task.pull_request) and task.phase == "finished" and passed and tip and tip == task.head):

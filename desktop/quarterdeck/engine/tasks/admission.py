@@ -48,7 +48,8 @@ def free_slots(tx: Tx, project: ProjectRow) -> int:
 
 def admit(tx: Tx, project: ProjectRow) -> Admission:
     """Tasks that already say they wait for a slot, and still do, are left out: a long queue stays cheap."""
-    free, result = free_slots(tx, project), Admission()
+    free = free_slots(tx, project)
+    result = Admission()
     for conversation, by_person, only_lacks_slot in tx.sql(_WAITING, project.id).fetchall():
         if only_lacks_slot and free <= 0 and project.paused is None:
             continue
@@ -76,7 +77,8 @@ def dependency_hold(tx: Tx, context: TaskContext) -> Phrase | None:
         return None
     unfinished = []
     for earlier in contexts_numbered(tx, context.project.id, context.task.after):
-        task, trouble = earlier.task, earlier.worker.trouble
+        task = earlier.task
+        trouble = earlier.worker.trouble
         if task.phase in CLOSED:
             continue
         going_on = has_queued_message(tx, earlier.conversation)
@@ -122,7 +124,8 @@ def _cap_unreviewed(tx: Tx, project: ProjectRow) -> None:
 def lift_unreviewed_cap(tx: Tx, project: ProjectRow) -> None:
     """Reviewing, or raising the cap, ends that pause too."""
     if project.paused and project.paused.code == "UNREVIEWED_CAP":
-        cap, unreviewed = project.rules.max_unreviewed, _unreviewed(tx, project)
+        cap = project.rules.max_unreviewed
+        unreviewed = _unreviewed(tx, project)
         if cap is None or len(unreviewed) < max(cap, 1):
             project.paused = None
             for task in unreviewed:

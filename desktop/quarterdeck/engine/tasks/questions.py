@@ -23,7 +23,8 @@ def ask_coordinator(tx: Tx, context: TaskContext, text: str) -> None:
     lead_in = f"{context.id} asks you a question, and waits. Answer with message_task, or put it to the person first."
     result = add_result(tx, context.project.id, item, f"{lead_in}\n{fenced(f'{context.id} question', text)}")
     result.delivered = context.project.coordinator is None
-    context.task.question, context.task.question_text = result.id, text
+    context.task.question = result.id
+    context.task.question_text = text
 
 
 def _is_asking(tx: Tx, conversation: str) -> bool:

@@ -62,7 +62,8 @@ def task_lines(tx: Tx, rows: list[TaskRow]) -> list[str]:
 
 def facts(tx: Tx, context: TaskContext) -> list[str]:
     """The evidence in full sentences."""
-    task, row = context.view(tx), context.task
+    task = context.view(tx)
+    row = context.task
     state = "cancelled" if row.phase == "cancelled" and task.state == "working" else task.state  # it is still stopping
     lines = [f"State: {state}. Repository {row.repository}, branch {row.branch}, base {row.base}."]
     if evidence := task.evidence:

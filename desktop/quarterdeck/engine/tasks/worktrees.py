@@ -60,7 +60,8 @@ class TaskWorktrees:
             )
 
             def made(_: Tx, context: TaskContext) -> TaskContext:
-                context.task.worktree, context.task.saved = str(context.folder), None
+                context.task.worktree = str(context.folder)
+                context.task.saved = None
                 context.task.set_up = not context.repository.setup
                 lacks = Phrase.of("tasks.submodules_missing", names=name_some(missing))
                 context.task.warn("submodules", lacks if missing else None)
@@ -114,14 +115,17 @@ class TaskWorktrees:
         built_on = sorted({number for task in pending for number in (task.number, *task.built_on)})
         pending += [task for task in local if task.landed and await _is_only_on_forge(context, task.landed, start)]
         if context.task.start:  # a review, which begins at the commit that it is about
-            start, built_on = context.task.start, context.task.built_on
+            start = context.task.start
+            built_on = context.task.built_on
         elif heads := [task.head for task in pending if task.head]:
             start = await _on_top_of(context, start, heads, needs_base=any(task.landed for task in local))
         branch = await unused_branch(context.root, context.task.branch)
 
         def begin(tx: Tx, context: TaskContext) -> TaskContext:
             task = context.task
-            task.base, task.branch, task.built_on = base, branch, built_on
+            task.base = base
+            task.branch = branch
+            task.built_on = built_on
             task.start = task.head = task.origin = start
             return claim_ports(tx, context)
 
