@@ -1,5 +1,6 @@
 """Projects, their repositories and their rules."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -17,6 +18,11 @@ class Repository(Model):
     setup: str | None = None
     check: str | None = None
     run: str | None = None
+    folder: str = ""  # the project's part of a monorepo, such as `apps/web`; empty for the whole repository
+
+    def working_folder(self, checkout: Path | None = None) -> Path:
+        """Where agents and commands start in `checkout`, which is the person's own unless given."""
+        return (checkout or Path(self.path)) / self.folder
 
 
 class Rules(Model):

@@ -59,6 +59,11 @@ class TaskContext:
         return Path(self.repository.path)
 
     @property
+    def working_folder(self) -> Path:
+        """Where the worker starts: the worktree, or the project's folder in it."""
+        return self.repository.working_folder(self.folder)
+
+    @property
     def folder(self) -> Path:
         """Where the worktree is, or will be."""
         assert self.worker.folder is not None
