@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.engine import deck  # noqa: F401
 
+collect_ignore = ["slow"]  # unless it is named, as `./run slow` does
+
 
 @pytest.fixture(autouse=True)
 def scratch_settings(tmp_path_factory, monkeypatch):

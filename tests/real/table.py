@@ -8,7 +8,9 @@ import pytest
 
 from quarterdeck.agents.catalogue import catalogue
 
-PAGE = Path(__file__).parents[2] / "docs" / "agents.md"
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "agents.md"
+TESTS = ("real/test_main_job.py", "real/test_adapters.py", "slow/real/test_workers_only.py")
 
 
 class Results:
@@ -35,8 +37,8 @@ class Results:
 
 
 def main():
-    results, here = Results(), Path(__file__).parent
-    status = pytest.main(["-q", str(here / "test_main_job.py"), str(here / "test_adapters.py")], plugins=[results])
+    results = Results()
+    status = pytest.main(["-q", *(str(ROOT / "tests" / name) for name in TESTS)], plugins=[results])
     if status or not results.complete:
         return "The table is unchanged, because a test failed or was skipped."
     page = PAGE.read_text(encoding="utf-8")

@@ -19,7 +19,6 @@ from tests.support.tool_server import tool_server
 pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
 
 COORDINATORS = ["claude v1", "claude v2", "codex v1", "codex v2"]
-WORKERS_ONLY = ["gemini v1", "opencode v1", "pi v1"]
 COMMAND = "expr 40 + 2 | tee answer.txt"
 COLOURS = [{"label": colour, "description": colour} for colour in ("Red", "Blue")]
 QUESTION = {"question": "Which colour?", "header": "Colour", "multiSelect": False, "options": COLOURS}
@@ -119,8 +118,12 @@ async def test_a_coordinator_keeps_its_prompt_and_its_limits_in_a_new_process_an
             check_params(adapter.protocol, message["method"], message["params"])
 
 
-@pytest.mark.parametrize("adapter", COORDINATORS + WORKERS_ONLY, indirect=True)
+@pytest.mark.parametrize("adapter", COORDINATORS, indirect=True)
 async def test_a_worker_edits_runs_stops_meets_a_limit_and_goes_on(adapter, tools, passed):
+    await try_as_worker(adapter, tools, passed)
+
+
+async def try_as_worker(adapter, tools, passed):
     name, (server, notes) = adapter.name, tools
     adapter.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
     adapter.model.load(

@@ -5,8 +5,7 @@ import pytest
 from quarterdeck.api.methods.agents import AddAgent
 from quarterdeck.api.methods.conversations import EditMessage, Fork, Rename, WaitForTurn
 from quarterdeck.api.methods.coordinators import GetSystemPrompt
-from quarterdeck.api.methods.tasks import GetDiff, GetTask, MergeTask, StartTask
-from quarterdeck.domain.tasks import TaskSpec
+from quarterdeck.api.methods.tasks import GetDiff, GetTask, MergeTask
 from tests.support.real_agents import tool_rule, user_text, write_rule
 from tests.support.repositories import run_git
 
@@ -96,13 +95,3 @@ async def test_one_adapter_coordinates_and_works(adapter, deck, passed):
     opening = prompt.splitlines()[0]
     assert not any(opening in user_text(request) for request in adapter.model.requests)
     passed("Our prompt is system text, after a restart too")
-
-
-@pytest.mark.parametrize("adapter", ["gemini v1", "opencode v1", "pi v1"], indirect=True)
-async def test_an_adapter_that_cannot_coordinate_finishes_a_task(adapter, deck, passed):
-    assert not (await add(deck, adapter)).can_coordinate
-    adapter.model.load([write_rule(adapter.name, BRIEF, "notes.md", "hello")])
-    await deck.call(StartTask(project="shop", spec=TaskSpec(title="Notes", brief=BRIEF)))
-    await deck.settle()
-    await merge(deck)
-    passed("Main job as worker")

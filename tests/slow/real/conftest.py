@@ -1,0 +1,1 @@
+from tests.real.conftest import adapter, passed, scrubbed  # noqa: F401
