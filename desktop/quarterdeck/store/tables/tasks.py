@@ -1,8 +1,10 @@
 """Tasks."""
 
 from sqlalchemy import Index
+from sqlmodel import Field
 
 from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.checkpoints import Checkpoint
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
 from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest, Task, shows_changes
@@ -50,6 +52,9 @@ class TaskRow(Row, table=True):
 
     head: str | None = None
     origin: str | None = None  # what `head` is compared with
+    turns: int = Field(default=0, sa_column_kwargs={"server_default": "0"})  # how many have begun
+    checkpoints: list[Checkpoint] | None = record(list[Checkpoint])
+    built_from: dict[str, str] | None = record(dict[str, str])  # each predecessor's head, as `start` holds it
     settled: str | None = None  # the worktree's tree after the last check; any difference is somebody's edit
     paths: list[str] = record(list[str], list)
     evidence: Evidence | None = record(Evidence)

@@ -36,6 +36,14 @@ def upgrade() -> None:
 # Tasks
 
 
+@step
+def keep_candidates() -> None:
+    op.add_column("tasks", sa.Column("turns", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("tasks", sa.Column("checkpoints", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("built_from", sa.Text(), nullable=True))
+    op.execute("UPDATE tasks SET turns = 1 WHERE head IS NOT NULL")
+
+
 # Evidence
 
 
