@@ -52,7 +52,7 @@ def _lane_of(conversation: Conversation, paused: Phrase | None) -> _Placement:
 
 
 def _awaits_decision(task: Task) -> bool:
-    return task.state == "finished" and task.has_changes
+    return task.state == "finished" and (task.has_changes or task.has_holding_finding)
 
 
 def _outcome(task: Task | None) -> Phrase | None:
@@ -64,6 +64,8 @@ def _outcome(task: Task | None) -> Phrase | None:
         return Phrase.of("lanes.no_changes")
     if task.check and not task.check.passed:
         return Phrase.of("lanes.check_failed")
+    if task.has_holding_finding:
+        return Phrase.of("findings.needs_a_look")
     return Phrase.of("lanes.conflicts" if task.evidence and task.evidence.conflicts else "lanes.ready")
 
 

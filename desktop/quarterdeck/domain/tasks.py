@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarterdeck.domain.base import Model, Phrase
+from quarterdeck.domain.findings import Finding
 
 TaskState = Literal[
     "queued", "working", "blocked", "finished", "failed", "interrupted", "cancelled", "merged", "accepted"
@@ -76,7 +77,8 @@ class Task(Model):
     worktree: str | None = None
     after: list[str] = []
     waiting: Phrase | None = None  # why a queued task has not started
-    warnings: list[Phrase] = []  # such as files that another task touches too
+    warnings: list[Phrase] = []  # every finding, and such things as files that another task touches too
+    findings: list[Finding] = []  # those that hold come first
     evidence: Evidence | None = None
     check: Check | None = None
     pull_request: PullRequest | None = None
@@ -88,3 +90,7 @@ class Task(Model):
     @property
     def has_changes(self) -> bool:
         return shows_changes(self.evidence)
+
+    @property
+    def has_holding_finding(self) -> bool:
+        return any(finding.holds for finding in self.findings)

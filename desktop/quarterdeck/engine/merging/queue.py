@@ -80,6 +80,8 @@ class MergeQueue:
         in_review = task.reviews or task.has_open_pull
         if not (context.project.rules.auto_merge and passed) or in_review or context.worker.held:
             return False
+        if task.has_holding_finding:
+            return False
         try:
             _require_mergeable(tx, context, task.head)
         except KnownError:

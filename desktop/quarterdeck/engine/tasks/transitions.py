@@ -77,6 +77,7 @@ def landed(task: TaskRow, landing: Landing) -> None:
     task.landing = None
     task.head = task.start = landing.head  # any further work begins here
     task.warnings = {}
+    task.findings = None
     if task.evidence:
         task.evidence = task.evidence.model_copy(update={"stale": False, "conflicts": []})
 

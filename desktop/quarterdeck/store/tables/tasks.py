@@ -1,11 +1,14 @@
 """Tasks."""
 
+from collections.abc import Collection, Iterable
+
 from sqlalchemy import Index
 from sqlmodel import Field
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.checkpoints import Checkpoint
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.domain.findings import Finding, conflict_finding, in_order
 from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
 from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest, Task, shows_changes
 from quarterdeck.store.columns import Row, belongs_to, record, word
@@ -60,6 +63,7 @@ class TaskRow(Row, table=True):
     evidence: Evidence | None = record(Evidence)
     check: Check | None = record(Check)
     warnings: dict[str, Phrase] = record(dict[str, Phrase], dict)  # by subject, so that each can be withdrawn
+    findings: list[Finding] | None = record(list[Finding])  # all but `conflict`, which follows from `evidence`
     viewed: dict[str, str] = record(dict[str, str], dict)  # path to the blob that was viewed
     reviewed: str | None = None
     preview_url: str | None = None
@@ -82,6 +86,22 @@ class TaskRow(Row, table=True):
     def has_open_pull(self) -> bool:
         return self.pull_request is not None and self.pull_request.is_open
 
+    @property
+    def all_findings(self) -> list[Finding]:
+        found = list(self.findings or [])
+        if self.evidence and self.evidence.conflicts:
+            found.append(conflict_finding(self.evidence.conflicts, self.base, self.evidence.commit))
+        return found
+
+    @property
+    def has_holding_finding(self) -> bool:
+        return any(finding.holds for finding in self.findings or [])
+
+    def set_findings(self, kinds: Collection[str], findings: Iterable[Finding]) -> None:
+        """Replaces the findings of these kinds, so a detector that finds nothing withdraws what it found before."""
+        others = [finding for finding in self.findings or [] if finding.kind not in kinds]
+        self.findings = in_order([*others, *findings])
+
     def mark_stale(self, stale: bool = True) -> None:
         if self.evidence:
             self.evidence = self.evidence.model_copy(update={"stale": stale})
@@ -99,6 +119,7 @@ class TaskRow(Row, table=True):
         """`worker` has everything but its task and its place on the board."""
         facts = self.facts(worker)
         state, step = state_of(facts)
+        findings = self.all_findings
         return Task(
             id=self.id,
             project=self.project,
@@ -111,7 +132,8 @@ class TaskRow(Row, table=True):
             worktree=self.worktree,
             after=[f"T{number}" for number in self.after],
             waiting=self.waiting if step == "queued" else None,
-            warnings=list(self.warnings.values()),
+            warnings=[*(finding.text for finding in findings), *self.warnings.values()],
+            findings=findings,
             evidence=self.evidence,
             check=self.check,
             pull_request=self.pull_request,

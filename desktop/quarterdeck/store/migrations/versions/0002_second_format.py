@@ -47,6 +47,11 @@ def keep_candidates() -> None:
 # Evidence
 
 
+@step
+def add_findings() -> None:
+    op.add_column("tasks", sa.Column("findings", sa.Text(), nullable=True))
+
+
 # Merging and pull requests
 
 
