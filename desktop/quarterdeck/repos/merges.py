@@ -25,6 +25,14 @@ class Trial:
     conflicts: list[str]
 
 
+@dataclass(frozen=True)
+class Change:
+    """A candidate: the difference between two commits, which is all that may land."""
+
+    start: str
+    head: str
+
+
 async def _merge_trees(repository: Path, ours: str, theirs: str) -> Trial:
     options = ("--write-tree", "--name-only", "--no-messages", "-z")
     output = await git(repository, "merge-tree", *options, ours, theirs, ok=(0, 1))
@@ -79,8 +87,33 @@ def _clean(trial: Trial) -> str:
 
 async def apply_change(repository: Path, onto: str, before: str, after: str) -> Trial:
     """The change from `before` to `after`, made to `onto`. Git before 2.40 cannot be told a merge's base."""
-    ours, theirs = [await commit_tree(repository, f"{side}^{{tree}}", [before], "Side") for side in (onto, after)]
+    trees = (await git(repository, "rev-parse", *(f"{each}^{{tree}}" for each in (onto, before, after)))).lines
+    onto_tree, before_tree, after_tree = trees
+    if onto_tree in (before_tree, after_tree):
+        return Trial(after_tree, [])
+    ours, theirs = [await commit_tree(repository, tree, [before], "Side") for tree in (onto_tree, after_tree)]
     return await _merge_trees(repository, ours, theirs)
+
+
+async def trial_landing(repository: Path, tip: str, changes: Sequence[Change]) -> Trial:
+    """The tree that landing `changes` on `tip`, in this order, would give. The conflicts are the last change's.
+
+    An earlier change that conflicts is its own worker's to resolve. The last is then tried on its own start.
+    """
+    *earlier, last = changes
+    onto = tip
+    for change in earlier:
+        trial = await _apply_unless_merged(repository, tip, onto, change)
+        if trial.conflicts:
+            return Trial(await tree_of(repository, last.head), [])
+        onto = trial.tree
+    return await _apply_unless_merged(repository, tip, onto, last)
+
+
+async def _apply_unless_merged(repository: Path, tip: str, onto: str, change: Change) -> Trial:
+    if await is_ancestor(repository, change.head, tip):
+        return Trial(await tree_of(repository, onto), [])
+    return await apply_change(repository, onto, change.start, change.head)
 
 
 async def _signs(repository: Path) -> bool:

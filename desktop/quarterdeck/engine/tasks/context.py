@@ -50,6 +50,11 @@ class TaskContext:
         return f"{self.id}: {self.worker.title}"
 
     @property
+    def commit_message(self) -> str:
+        """For the commit that holds what the worker left uncommitted."""
+        return self.task.merge_message or self.task.drafted_message or self.worker.title
+
+    @property
     def repository(self) -> Repository:
         return find_repository(self.project, self.task.repository)
 

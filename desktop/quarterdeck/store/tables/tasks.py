@@ -68,6 +68,8 @@ class TaskRow(Row, table=True):
     reviewed: str | None = None
     preview_url: str | None = None
 
+    drafted_message: str | None = None  # the commit message that its worker handed in
+    merge_message: str | None = None  # the person's own, which wins
     merge_asked_at: float = 0
     merge_by_rule: bool = False
     landing: Landing | None = record(Landing)  # written before the base moves, so that a crash can be sorted out

@@ -55,6 +55,12 @@ def add_findings() -> None:
 # Merging and pull requests
 
 
+@step
+def keep_commit_messages() -> None:
+    op.add_column("tasks", sa.Column("drafted_message", sa.String(), nullable=True))
+    op.add_column("tasks", sa.Column("merge_message", sa.String(), nullable=True))
+
+
 # Coordinator, memory and triggers
 
 
