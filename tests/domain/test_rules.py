@@ -8,7 +8,7 @@ from quarterdeck.domain.fences import fenced
 from quarterdeck.domain.lanes import board_of, place
 from quarterdeck.domain.tasks import Evidence, Task
 from quarterdeck.domain.titles import tidy_title
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.text.pasted import pasted_path
 from tests.support.engine import refused
 from tests.support.examples import examples

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import parse_changes
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 from tests.support.engine import refused
 from tests.support.examples import examples
 

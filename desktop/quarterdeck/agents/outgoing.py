@@ -14,8 +14,8 @@ from quarterdeck.domain.agents import Capabilities, Handshake
 from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.system.platforms import own_command
-from quarterdeck.text.decoding import decode_text
 
 
 def _pairs(values: dict[str, str]) -> list[Json]:

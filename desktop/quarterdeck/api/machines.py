@@ -10,7 +10,7 @@ from quarterdeck.api.address import make_private, unusable
 from quarterdeck.api.wire import AGENT_VARIABLE, Origin
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
-from quarterdeck.text.decoding import read_text
+from quarterdeck.system.decoding import read_text
 
 FILE = "machines.json"
 _NAME = re.compile(r"\w[\w.@:%+/\[\]-]*")  # an alias, `user@host` or an ssh:// address; never an option

@@ -14,7 +14,7 @@ from quarterdeck.cli.registry import find_command
 from quarterdeck.cli.terminal import as_json, harmless, indented
 from quarterdeck.cli.values import convert
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.text.decoding import read_text
+from quarterdeck.system.decoding import read_text
 from quarterdeck.text.i18n import LANGUAGES, set_language, tr
 
 INTERRUPTED = 130

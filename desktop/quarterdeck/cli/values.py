@@ -11,7 +11,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.grammar import Given, Parameter
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB, PERSON_TEXT_BYTES
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.text.pasted import pasted_path, unquoted
 
 _INPUT_BYTES = 8 * PERSON_TEXT_BYTES  # the engine judges the text; this only stops an endless stream

@@ -17,9 +17,9 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MB
 from quarterdeck.repos.included import included_files
 from quarterdeck.repos.layout import git_folder
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.system.platforms import child_environment
 from quarterdeck.system.processes import ProcessId, end_tree, spawn
-from quarterdeck.text.decoding import decode_text
 from quarterdeck.text.escapes import without_escapes
 
 LOG_BYTES = 4 * MB  # past this the older half goes

@@ -15,7 +15,7 @@ from quarterdeck.domain.limits import KB, MB
 from quarterdeck.repos.git import git, nul_separated
 from quarterdeck.repos.patches import decode_patch
 from quarterdeck.repos.wording import printable
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 
 HUGE_FILE_BYTES = 4 * MB
 ALL_PATCHES_BYTES = 16 * MB  # files past this are listed as huge

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from quarterdeck.repos.git import git
 from quarterdeck.repos.layout import git_folder
-from quarterdeck.text.decoding import read_text
+from quarterdeck.system.decoding import read_text
 
 _RECORD = "quarterdeck-included"  # in the worktree's git folder: each copy's path and digest
 

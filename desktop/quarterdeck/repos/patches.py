@@ -1,6 +1,6 @@
 """Turns one file's patch into text. Its old and its new side may be in different encodings."""
 
-from quarterdeck.text.decoding import detect_encoding
+from quarterdeck.system.decoding import detect_encoding
 
 # Git takes UTF-16 for binary, so it is never in a patch. Any bytes are valid Latin-1, so every patch can be shown.
 _LABELS = {"utf-8": None, "gb18030": "GBK", "cp1252": "Latin-1", "iso8859-1": "Latin-1"}

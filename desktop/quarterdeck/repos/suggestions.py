@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.text.decoding import read_text
+from quarterdeck.system.decoding import read_text
 
 Guess = tuple[str | None, str | None, str | None]
 

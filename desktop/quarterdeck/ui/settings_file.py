@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from quarterdeck.domain.base import Model
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
-from quarterdeck.text.decoding import read_text
+from quarterdeck.system.decoding import read_text
 
 TEXT_SIZES = range(12, 21)
 

@@ -8,7 +8,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table, when
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.text.i18n import tr
 
 _SOURCE = (

@@ -14,7 +14,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MEMORY_FILE_BYTES
 from quarterdeck.domain.memory import USUAL_FILES, MemoryFile, MemoryText
 from quarterdeck.system.atomic import write_atomically
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.text.pasted import unquoted
 
 NO_FILE = ""  # the version of a file that does not exist

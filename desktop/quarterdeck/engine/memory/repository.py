@@ -13,7 +13,7 @@ from quarterdeck.domain.text_merge import merge_texts, patch_between
 from quarterdeck.engine.memory import files
 from quarterdeck.repos.git import PATIENCE_SECONDS, Output, git, nul_separated
 from quarterdeck.repos.wording import name_some, printable
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 
 BRANCH = "quarterdeck-memory"  # a name of its own, so that the remote may be the project's code repository
 

@@ -21,7 +21,7 @@ from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.plain_text import one_line
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 from quarterdeck.ui.chat.flow import Flow
 from quarterdeck.ui.widgets import (
     Dialog,

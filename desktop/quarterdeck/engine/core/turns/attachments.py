@@ -15,7 +15,7 @@ from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
-from quarterdeck.text.decoding import decode_text
+from quarterdeck.system.decoding import decode_text
 
 _RECENT_SECONDS = 600  # a file is kept before the message that refers to it is saved
 _changing = threading.Lock()
