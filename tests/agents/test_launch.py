@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from quarterdeck.agents.search_path import search_path
+from quarterdeck.system.login_shell import search_path
 from quarterdeck.system.processes import identify, is_running
 from tests.support.agent_host import until
 

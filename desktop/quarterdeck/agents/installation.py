@@ -12,10 +12,10 @@ from pathlib import Path
 
 from quarterdeck.agents.catalogue import CatalogueEntry
 from quarterdeck.agents.masking import Secrets
-from quarterdeck.agents.search_path import find_program, search_path
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.system.platforms import child_environment
-from quarterdeck.system.processes import ProcessId, end_tree, spawn
+from quarterdeck.system.launcher import Policy, Scope, environment, launch
+from quarterdeck.system.login_shell import find_program, search_path
+from quarterdeck.system.processes import ProcessId, end_tree
 from quarterdeck.text.escapes import without_escapes
 
 INSTALL_SECONDS = 900
@@ -65,7 +65,7 @@ async def install(entry: CatalogueEntry, folder: Path, *, on_spawn: Callable[[Pr
     first_time = not await asyncio.to_thread(folder.exists)
     try:
         await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
-        await _run([str(npm), *arguments], folder, child_environment() | {"PATH": path}, on_spawn)
+        await _run([str(npm), *arguments], Policy("command", Scope(folder)), on_spawn)
     except BaseException as error:
         if first_time:
             await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
@@ -74,10 +74,8 @@ async def install(entry: CatalogueEntry, folder: Path, *, on_spawn: Callable[[Pr
         raise
 
 
-async def _run(
-    command: list[str], cwd: Path, env: dict[str, str], on_spawn: Callable[[ProcessId], Awaitable[None]]
-) -> None:
-    process, identity = await spawn(command, cwd=cwd, env=env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
+async def _run(command: list[str], policy: Policy, on_spawn: Callable[[ProcessId], Awaitable[None]]) -> None:
+    process, identity = await launch(command, policy, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
     try:
         await on_spawn(identity)
         output, _ = await asyncio.wait_for(process.communicate(), INSTALL_SECONDS)
@@ -86,6 +84,6 @@ async def _run(
         await process.communicate()
     if process.returncode:
         secrets = Secrets()
-        secrets.add_named(env)
+        secrets.add_named(await environment(policy))
         text = secrets.mask_text(without_escapes(output.decode(errors="replace")))
         raise ChildProcessError(text[-_OUTPUT_CHARACTERS:].strip())

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,7 +18,6 @@ from quarterdeck.agents.failures import Refusal
 from quarterdeck.agents.framing import Frame, Refused, Stray
 from quarterdeck.agents.masking import Secrets
 from quarterdeck.agents.patterns import dig
-from quarterdeck.agents.search_path import find_program, search_path
 from quarterdeck.agents.session import Host, Launch
 from quarterdeck.agents.translator import Translator
 from quarterdeck.agents.transport import AgentProcess
@@ -26,7 +26,8 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import AGENT_MESSAGE_BYTES, JSON_DEPTH, MB
 from quarterdeck.domain.secrets import masked_words
 from quarterdeck.domain.updates import Notice, Update
-from quarterdeck.system.platforms import child_environment
+from quarterdeck.system.launcher import Policy, Scope, environment
+from quarterdeck.system.login_shell import find_program, search_path
 
 if TYPE_CHECKING:
     from quarterdeck.agents.sdk import Connection
@@ -72,17 +73,21 @@ class Link:
     async def start(self, cwd: Path) -> None:
         launch = self.launch
         path = launch.env.get("PATH") or await search_path()
-        await asyncio.to_thread(self._prepare, cwd, path)
+        program = await asyncio.to_thread(self._prepare, cwd, path)
+        self.command = [str(program), *launch.command[1:]]
+        policy = await self._policy(launch.scope or Scope(cwd), program)
+        self.env = await environment(policy)
+        self.secrets.add_named(self.env)
         from quarterdeck.agents.sdk import Connection
 
         try:
-            await self.process.start(self.command, cwd, self.env)
+            await self.process.start(self.command, policy)
         except (OSError, ValueError) as error:
             raise self.start_failure(str(error)) from error
         self._rpc = Connection(self._on_request, self.process)
         self._life = asyncio.create_task(self._live())
 
-    def _prepare(self, cwd: Path, path: str) -> None:
+    def _prepare(self, cwd: Path, path: str) -> Path:
         launch = self.launch
         import_module("quarterdeck.agents.sdk")
         if not cwd.is_dir():
@@ -90,12 +95,16 @@ class Link:
         program = find_program(launch.command[0], path) if launch.command else None
         if program is None:
             raise KnownError("agents.AGENT_NOT_FOUND", agent=launch.name, program="".join(launch.command[:1]))
-        if str(program.parent) not in path.split(os.pathsep):
-            path += os.pathsep + str(program.parent)  # an adapter runs the agent that was installed beside it
-        self.command = [str(program), *launch.command[1:]]
-        self.env = default_environment(launch.command) | child_environment() | launch.env
-        self.env |= {"PATH": path, "QUARTERDECK_AGENT": "1"}
-        self.secrets.add_named(self.env)
+        return program
+
+    async def _policy(self, scope: Scope, program: Path) -> Policy:
+        env = self.launch.env | {"QUARTERDECK_AGENT": "1"}
+        policy = Policy("agent", scope, env=env, defaults=default_environment(self.launch.command))
+        path = (await environment(policy)).get("PATH", os.defpath)
+        if str(program.parent) in path.split(os.pathsep) or any(map(program.is_relative_to, scope.checkouts)):
+            return policy
+        # An adapter runs the agent that was installed beside it.
+        return replace(policy, env=env | {"PATH": path + os.pathsep + str(program.parent)})
 
     def start_failure(self, cause: str) -> KnownError:
         return KnownError(

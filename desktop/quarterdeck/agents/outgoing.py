@@ -8,13 +8,13 @@ from functools import reduce
 from urllib.parse import quote
 
 from quarterdeck.agents.catalogue import Quirks
-from quarterdeck.agents.search_path import find_program
 from quarterdeck.agents.session import McpServer, PromptFile, SessionSpec
 from quarterdeck.domain.agents import Capabilities, Handshake
 from quarterdeck.domain.attachments import attachment_kind, is_taken
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.decoding import decode_text
+from quarterdeck.system.login_shell import find_program
 from quarterdeck.system.platforms import own_command
 
 

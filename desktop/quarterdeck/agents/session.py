@@ -8,6 +8,7 @@ from quarterdeck.domain.agents import SessionOption
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import FormAsk, PermissionAsk, Update
+from quarterdeck.system.launcher import Scope
 
 OWN_TOOLS = "quarterdeck"  # the name of our MCP server
 
@@ -22,6 +23,7 @@ class Launch:
     name: str
     command: list[str]
     env: dict[str, str] = field(default_factory=dict)  # on top of the person's environment
+    scope: Scope | None = None  # None: it works for no project
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,13 @@ worth at a time. Requests and responses go on to the SDK.
 import asyncio
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import cast
 
 from quarterdeck.agents.diagnostics import DiagnosticLog
 from quarterdeck.agents.framing import Frame, Framer
 from quarterdeck.domain.base import Json
-from quarterdeck.system.platforms import own_group
-from quarterdeck.system.processes import ProcessId, end_tree, identify, marked
+from quarterdeck.system.launcher import Policy, launch_with_protocol
+from quarterdeck.system.processes import ProcessId, end_tree
 
 _LAST_WORDS_SECONDS = 1.0
 
@@ -36,12 +35,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self._silent = asyncio.Event()  # it has exited, and all that it wrote has been read
         self.ending = asyncio.Event()  # it exited or closed its output, or somebody wants it gone
 
-    async def start(self, command: list[str], cwd: Path, env: dict[str, str]) -> None:
-        env, mark = marked(env)
-        self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: self, *command, cwd=cwd, env=env, **own_group()
-        )
-        self.identity = identify(self._transport.get_pid(), mark)
+    async def start(self, command: list[str], policy: Policy) -> None:
+        self._transport, self.identity = await launch_with_protocol(command, policy, self)
 
     async def end(self, *, asked: bool) -> int | None:
         """Ends the whole tree. Returns the exit status that the agent chose, if it left by itself."""

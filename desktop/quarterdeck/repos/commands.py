@@ -18,13 +18,13 @@ from quarterdeck.domain.limits import KB, MB
 from quarterdeck.repos.included import included_files
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.system.decoding import decode_text
-from quarterdeck.system.platforms import child_environment
-from quarterdeck.system.processes import ProcessId, end_tree, spawn
+from quarterdeck.system.launcher import Policy, Scope, launch
+from quarterdeck.system.processes import ProcessId, end_tree
+from quarterdeck.system.shortages import shortage
 from quarterdeck.text.escapes import without_escapes
 
 LOG_BYTES = 4 * MB  # past this the older half goes
 
-_REDIRECTS_GIT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _ASSIGNED = re.compile(rb"""^[^=:#\n]+[=:][ \t]*["']?([^\s"']{8,})""", re.MULTILINE)
 _TROUBLE = re.compile(r"\b(errors?|fail(ed|ure|ing)?|panic(ked)?|exception|traceback|not ok)\b|Error\b|^E  ", re.I)
 
@@ -91,9 +91,13 @@ async def run_command(
     seconds: float | None,
     env: Mapping[str, str] | None = None,
     on_start: Callable[[ProcessId], Awaitable[None]] | None = None,
+    scope: Scope | None = None,
 ) -> Outcome:
-    """However it ends, cancelling included, nothing that it started is left running."""
-    inherited = {name: value for name, value in child_environment().items() if name not in _REDIRECTS_GIT}
+    """However it ends, cancelling included, nothing that it started is left running.
+
+    `folder` is the top of a checkout. The command runs in the folder of its `scope`, which is `folder` by default.
+    """
+    policy = Policy("command", scope or Scope(folder), env={"NO_COLOR": "1", **(env or {})})
     private = await asyncio.to_thread(_private_values, folder, await git_folder(folder))
     began = time.monotonic()
     # Our own pipe: with asyncio's, waiting for the command would also wait for what it left in the background.
@@ -104,16 +108,15 @@ async def run_command(
         )
         copier.start()
         reading = -1
-        process, identity = await spawn(
+        process, identity = await launch(
             _shell(command),
-            cwd=folder,
-            env=inherited | {"NO_COLOR": "1", "PWD": str(folder)} | dict(env or {}),
+            policy,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=writing,
             stderr=writing,
         )
     except (OSError, ValueError) as error:
-        raise KnownError("repos.COMMAND_NOT_STARTED", command=command, cause=error) from error
+        raise shortage(error, log) or KnownError("repos.COMMAND_NOT_STARTED", command=command, cause=error) from error
     finally:
         os.close(writing)
         if reading >= 0:

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.system.platforms import child_environment
-from quarterdeck.system.processes import end_tree, spawn
+from quarterdeck.system.launcher import Policy, launch
+from quarterdeck.system.processes import end_tree
 
 _CALL_SECONDS = 60
 _MAX_PAGES = 30
@@ -44,9 +44,9 @@ class Reply:
 
 async def run_program(command: Sequence[str], *, stdin: str = "") -> tuple[int, str, str]:
     """The exit status, output and errors of a program that uses the network and has nobody to prompt."""
-    env = {name: value for name, value in child_environment().items() if name not in _LOUD} | _QUIET
+    policy = Policy("tool", env=_QUIET, inherits=lambda name: name not in _LOUD)
     pipe = asyncio.subprocess.PIPE
-    process, identity = await spawn(command, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
+    process, identity = await launch(command, policy, stdin=pipe, stdout=pipe, stderr=pipe)
     try:
         async with asyncio.timeout(_CALL_SECONDS):
             output, errors = await process.communicate(stdin.encode())

@@ -2,6 +2,9 @@
 
 A process is known by its id and its start time, because ids are reused. A descendant that has left its session and
 lost its parent is still known by a mark in its environment. All three can be stored, and used by a later engine.
+
+A daemon that renames itself overwrites its environment. On Linux the mark is therefore also the value of the limit
+on file locks, which the kernel has not enforced since 2.4.25, but which every descendant inherits and shows.
 """
 
 import asyncio
@@ -11,6 +14,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +27,8 @@ _KILL_ROUNDS = 5  # a process may fork between our look and our signal
 _MARK = "QUARTERDECK_TREE_"  # the mark is in the name, so that trees within trees keep every mark
 STARTER = "OF_"  # begins the mark of a process that starts trees, as opposed to that of one tree
 OWN_MARK = STARTER + secrets.token_hex(8).upper()  # on every tree that this process starts
+_STARTER_DIGITS = 7  # a tree's mark begins with this much of its starter's
+_LIMIT_TAG = "1"  # with a tree's 15 hexadecimal digits after it, far above any limit that somebody would set
 
 
 @dataclass(frozen=True)
@@ -67,20 +73,56 @@ def is_running(identity: ProcessId) -> bool:
     return process is not None and _alive(process)
 
 
-def marked(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
-    """The environment for the root of a new tree, and the mark to give `identify`."""
-    mark = secrets.token_hex(8).upper()
-    return {**env, _MARK + mark: "1", _MARK + OWN_MARK: "1"}, mark
+def marked(env: Mapping[str, str], *, owned: bool = True) -> tuple[dict[str, str], str]:
+    """The environment for the root of a new tree, and the mark to give `identify`.
+
+    A tree that is not `owned` is left alone when our own trees are ended after a crash.
+    """
+    mark = _digits(OWN_MARK) + secrets.token_hex(4).upper()
+    marks = (mark, OWN_MARK) if owned else (mark,)
+    return {**env, **{_MARK + each: "1" for each in marks}}, mark
+
+
+def _digits(mark: str) -> str:
+    return mark.removeprefix(STARTER)[:_STARTER_DIGITS] if mark.startswith(STARTER) else mark
+
+
+def tree_options(env: Mapping[str, str], *, owned: bool = True, daemons: bool = False) -> tuple[dict[str, Any], str]:
+    """asyncio's options for the root of a new tree, and its mark. To follow `daemons` costs a full fork."""
+    env, mark = marked(env, owned=owned)
+    options = {"env": env, **own_group()}
+    if sys.platform == "linux" and daemons:
+        import resource
+
+        _, hard = resource.getrlimit(psutil.RLIMIT_LOCKS)
+        if hard == resource.RLIM_INFINITY:
+            # One call into C, so the forked child needs no lock that another thread may hold.
+            options["preexec_fn"] = partial(resource.setrlimit, psutil.RLIMIT_LOCKS, (int(_LIMIT_TAG + mark, 16), hard))
+    return options, mark
 
 
 async def spawn(
-    command: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None, **options: Any
+    command: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    owned: bool = True,
+    daemons: bool = False,
+    **streams: Any,
 ) -> tuple[asyncio.subprocess.Process, ProcessId]:
-    """Starts a tree that `end_tree` can end whole. `env` is the entire environment; `options` go to asyncio."""
-    env, mark = marked(child_environment() if env is None else env)
-    options |= own_group()
-    process = await asyncio.create_subprocess_exec(*command, cwd=cwd, env=env, **options)
+    """Starts a tree that `end_tree` can end whole. `env` is the entire environment. The engine uses the launcher."""
+    options, mark = tree_options(child_environment() if env is None else env, owned=owned, daemons=daemons)
+    process = await asyncio.create_subprocess_exec(*command, cwd=cwd, **(options | streams))
     return process, identify(process.pid, mark)
+
+
+def _carries(process: psutil.Process, mark: str) -> bool:
+    if sys.platform == "linux":
+        with suppress(psutil.AccessDenied):
+            limit = f"{process.rlimit(psutil.RLIMIT_LOCKS)[0]:X}"
+            if len(limit) == 16 and _LIMIT_TAG + _digits(mark) in (limit, limit[: 1 + _STARTER_DIGITS]):
+                return True
+    return _MARK + mark in process.environ()
 
 
 def _members(root: ProcessId, known: set[psutil.Process]) -> set[psutil.Process]:
@@ -95,7 +137,7 @@ def _members(root: ProcessId, known: set[psutil.Process]) -> set[psutil.Process]
             followers.setdefault(process.ppid(), []).append(process)
             if sys.platform != "win32":
                 followers.setdefault(os.getsid(pid), []).append(process)
-            if root.mark and _MARK + root.mark in process.environ():
+            if root.mark and _carries(process, root.mark):
                 found.add(process)
     unvisited = list(found)
     while unvisited:

@@ -3,10 +3,13 @@
 import asyncio
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.log import ProcessRow
+from quarterdeck.store.tables.projects import ProjectRow
+from quarterdeck.system.launcher import Scope
 from quarterdeck.system.processes import OWN_MARK, STARTER, ProcessId, end_tree, identify, is_running, let_finish
 
 _GIT_SECONDS = 20
@@ -33,6 +36,14 @@ class Children:
                 await let_finish(engine, "git", _GIT_SECONDS)
                 await self._end(engine)
         await self.adopt(self._engine)
+
+    async def scope(self, project: str | None, folder: Path) -> Scope:
+        """For an agent or a command that works in `folder`. Only the checkout that it works in may lend it anything."""
+        projects = await self._store.read(lambda tx: tx.all(ProjectRow))
+        checkouts = [Path(repository.path) for each in projects for repository in each.repositories]
+        if not folder.is_relative_to(self._store.home):
+            checkouts = [checkout for checkout in checkouts if not folder.is_relative_to(checkout)]
+        return Scope(folder, project, tuple(checkouts))
 
     async def adopt(self, process: ProcessId) -> None:
         row = ProcessRow(pid=process.pid, started=process.started, mark=process.mark)

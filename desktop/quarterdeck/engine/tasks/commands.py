@@ -50,7 +50,10 @@ class TaskCommands:
 
         try:
             env = command_environment(context, serving=seconds is None)
-            return await run_command(command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt)
+            scope = await self._core.children.scope(context.project.id, folder)
+            return await run_command(
+                command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt, scope=scope
+            )
         finally:
             for process in started:
                 await self._core.children.forget(process)

@@ -14,7 +14,6 @@ from quarterdeck.agents.catalogue import catalogue_entry
 from quarterdeck.agents.connection import AgentConnection
 from quarterdeck.agents.diagnostics import prune_logs
 from quarterdeck.agents.installation import Located, install, locate
-from quarterdeck.agents.search_path import search_path
 from quarterdeck.agents.session import Host, Launch, Unattended
 from quarterdeck.domain.agents import Agent, AgentStatus
 from quarterdeck.domain.base import Json, Phrase
@@ -29,6 +28,7 @@ from quarterdeck.engine.core.jobs import Jobs
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.login_shell import search_path
 from quarterdeck.system.processes import ProcessId
 
 _STATUS_OF: dict[str, AgentStatus] = {
@@ -149,7 +149,9 @@ class Agents:
         ready = [agent for agent in await self._store.read(all_agents) if agent.status == "ready"]
         return sorted(ready, key=lambda agent: (agent.limited_until is not None, agent.from_catalogue))
 
-    async def connect(self, name: str, *, cwd: Path, host: Host, conversation: str | None = None) -> AgentConnection:
+    async def connect(
+        self, name: str, *, cwd: Path, host: Host, conversation: str | None = None, project: str | None = None
+    ) -> AgentConnection:
         """The caller closes the connection and then calls `Children.forget`."""
         row = await self._row(name)
         bus = self._store.bus
@@ -162,7 +164,7 @@ class Agents:
 
         async with self._adopting() as started:
             connection = await AgentConnection.start(
-                Launch(row.name, located.command, row.env),
+                Launch(row.name, located.command, row.env, await self._children.scope(project, cwd)),
                 cwd=cwd,
                 host=host,
                 log=self._logs / f"{conversation or 'probe'}.log",

@@ -141,7 +141,9 @@ class Sessions:
     async def _start(self, live: Live, fork_of: tuple[str, str | None] | None) -> None:
         row = live.row
         spec = await self._spec(live)
-        live.connection = await self._agents.connect(row.agent, cwd=spec.cwd, host=live, conversation=row.id)
+        live.connection = await self._agents.connect(
+            row.agent, cwd=spec.cwd, host=live, conversation=row.id, project=row.project
+        )
         self._tokens[live.token] = live
         try:
             if fork_of:

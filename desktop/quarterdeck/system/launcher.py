@@ -1,0 +1,93 @@
+"""The one way in which the engine starts a program: an agent, a project's command, git or `gh`.
+
+Each gets the person's environment, as its policy narrows it, and starts a tree that `end_tree` can end whole.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from quarterdeck.system.environment import with_loopback_exempt, without_checkouts
+from quarterdeck.system.login_shell import login_environment
+from quarterdeck.system.processes import ProcessId, identify, spawn, tree_options
+from quarterdeck.system.shortages import shortage
+
+# These would send a child's git to the repository that the engine happened to be started from.
+_REDIRECTS_GIT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which project a program works for, and where."""
+
+    folder: Path  # its working folder
+    project: str | None = None  # None for work on no project, such as an agent's probe
+    checkouts: tuple[Path, ...] = ()  # the person's own, into which nothing that it inherits may point
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a program is given.
+
+    An agent or a command runs a project's code, and has a scope. A tool is one that we drive ourselves, such as git.
+    """
+
+    kind: Literal["agent", "command", "tool"]
+    scope: Scope | None = None
+    env: Mapping[str, str] = field(default_factory=dict)  # on top of what it inherits
+    defaults: Mapping[str, str] = field(default_factory=dict)  # beneath what it inherits
+    inherits: Callable[[str], bool] = lambda name: True
+
+    def __post_init__(self) -> None:
+        assert self.scope or self.kind == "tool"
+
+
+async def environment(policy: Policy) -> dict[str, str]:
+    """All that a program started under this policy gets, but for the marks of its tree."""
+    inherited = {
+        name: value
+        for name, value in (await login_environment()).items()
+        if name not in _REDIRECTS_GIT and policy.inherits(name)
+    }
+    if scope := policy.scope:
+        if scope.checkouts:
+            inherited = await asyncio.to_thread(without_checkouts, inherited, scope.checkouts)
+        inherited["PWD"] = str(scope.folder)
+    return with_loopback_exempt({**policy.defaults, **inherited, **policy.env})
+
+
+async def launch(
+    command: Sequence[str], policy: Policy, **streams: Any
+) -> tuple[asyncio.subprocess.Process, ProcessId]:
+    """`streams` go to asyncio. The caller ends the tree. Raises OSError if the program cannot be run."""
+    env = await environment(policy)
+    with _shortages_named():
+        return await spawn(command, cwd=_folder(policy), env=env, daemons=policy.kind != "tool", **streams)
+
+
+async def launch_with_protocol(
+    command: Sequence[str], policy: Policy, protocol: asyncio.SubprocessProtocol
+) -> tuple[asyncio.SubprocessTransport, ProcessId]:
+    """Like `launch`, for a caller that takes the output as it comes."""
+    options, mark = tree_options(await environment(policy), daemons=policy.kind != "tool")
+    loop = asyncio.get_running_loop()
+    with _shortages_named():
+        transport, _ = await loop.subprocess_exec(lambda: protocol, *command, cwd=_folder(policy), **options)
+    return transport, identify(transport.get_pid(), mark)
+
+
+def _folder(policy: Policy) -> Path | None:
+    return policy.scope.folder if policy.scope else None
+
+
+@contextmanager
+def _shortages_named() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if named := shortage(error):
+            raise named from error
+        raise
