@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from quarterdeck.api.methods.engine import FollowEvents, TakeSnapshot
-from quarterdeck.api.tolerance import read_tolerantly
+from quarterdeck.api.tolerance import UnknownKind, read_tolerantly
 from quarterdeck.domain.triggers import Source
 from quarterdeck.server.connection import Connection
 from tests.support.engine import refused, until
@@ -47,5 +47,6 @@ async def test_what_cannot_be_read_at_all_is_a_known_error_and_the_connection_go
 
 
 def test_an_unknown_kind_is_not_mistaken_for_a_known_one():
+    assert read_tolerantly(Source, {"kind": "tide", "when": "0 9 * * *", "zone": "UTC"}) == UnknownKind(kind="tide")
     with pytest.raises(ValueError, match="None of"):
-        read_tolerantly(Source, {"kind": "tide", "when": "0 9 * * *", "zone": "UTC"})
+        read_tolerantly(Source, {"kind": "schedule", "when": 9})

@@ -49,6 +49,13 @@ def test_colour_codes_and_a_long_ascii_beginning_do_not_hide_utf8(text):
     assert decode_text(text.encode(), "check.log") == text
 
 
+@pytest.mark.parametrize(
+    "text", ["\x1b[31m测试失败了，请重试\x1b[0m", "import os\n" * 3000 + "# 修复登录页面的问题"], ids=len
+)
+def test_colour_codes_and_a_long_ascii_beginning_do_not_hide_gbk(text):
+    assert decode_text(text.encode("gbk"), "check.log") == text
+
+
 def test_damaged_text_is_not_misread_as_gbk():
     data = "请修复登录页面的问题和其他问题".encode()[:-1]
     data.decode("gb18030")

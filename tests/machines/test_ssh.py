@@ -87,6 +87,9 @@ def test_the_list_reads_as_people_save_it_and_a_damaged_one_is_left_alone(qd):
     path = qd.home / "machines.json"
     path.write_text('[\r\n{"name": "far"}]', encoding="utf-16")
     assert "far" in qd.text("machine", "list")
+    for unnamed in ('[{"name": null}]', '[{"name": " "}]'):
+        path.write_text(unnamed)
+        assert "has no name" in qd.error("machine", "list")["message"]
     path.write_text('[{"name": "far"')
     assert qd.error("machine", "remove", "far")["code"] == "LIST_DAMAGED"
     assert path.read_text() == '[{"name": "far"'

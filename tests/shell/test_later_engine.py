@@ -1,4 +1,4 @@
-"""The window against an engine of a later release: a real engine whose messages are rewritten on their way."""
+"""The window against an engine of another release: a real engine whose messages are rewritten on their way."""
 
 import asyncio
 import json
@@ -6,9 +6,13 @@ from contextlib import asynccontextmanager
 
 from quarterdeck.api.client import Client
 from quarterdeck.api.launch import reach
-from quarterdeck.api.methods.conversations import Rename
+from quarterdeck.api.methods.conversations import Rename, SaveDraft
+from quarterdeck.api.methods.triggers import SaveTrigger
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.triggers import ScheduleSource
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.preferences import preferences
+from quarterdeck.ui.review.unsent import UnsentReviews
 from quarterdeck.ui.shell.workspace import Location
 from tests.support.window import until, words
 
@@ -137,3 +141,45 @@ async def test_a_fault_of_any_kind_ends_one_attempt_and_not_the_retries(shop, ho
     assert "surprise" in str(link.problem)
     await until(lambda: link.online)
     await link.close()
+
+
+async def test_an_engine_without_task_actions_is_said_to_need_an_upgrade(shop, home):
+    def rewrite(message):
+        text = json.dumps(message)
+        for name in ("taskActions", "actions", "next_action"):
+            text = text.replace(f'"{name}"', '"unknown"')
+        return [json.loads(text)]
+
+    task = await shop.task("Add a basket")
+    async with later_engine(shop, home, rewrite) as link:
+        shop.workspace.open_conversation(link, link.conversations[task.conversation])
+        await until(lambda: "too old to offer Merge" in words(shop.window))
+        shop.workspace.open_conversation(shop.link, shop.link.conversations[task.conversation])
+        await until(lambda: shop.bench.review.footer.main_button.isVisible())
+        assert "too old" not in words(shop.window)
+
+
+async def test_a_trigger_of_an_unknown_kind_is_listed_with_the_others(shop, home):
+    def rewrite(message):
+        return [json.loads(json.dumps(message).replace('"schedule", "when": "0 6', '"tide", "when": "0 6'))]
+
+    for name, when in (("Low water", "0 6 * * *"), ("Morning", "0 9 * * *")):
+        await shop.link.call(SaveTrigger(project="shop", name=name, instruction=name, source=ScheduleSource(when=when)))
+    async with later_engine(shop, home, rewrite) as link:
+        shop.workspace.open_project(link, shop.project.id, "triggers")
+        await until(lambda: all(text in words(shop.window) for text in ("Low water", "Morning", "A “tide” trigger")))
+
+
+async def test_an_old_unsent_review_outlives_an_engine_that_cannot_take_it(shop, monkeypatch):
+    call = shop.link.call
+
+    async def disk_is_full(request):
+        if isinstance(request, SaveDraft):
+            raise KnownError("api.INTERNAL")
+        return await call(request)
+
+    chat = await shop.chat("hello")
+    preferences().remember("review.summaries", {chat.id: "Nearly"})
+    monkeypatch.setattr(shop.link, "call", disk_is_full)
+    await UnsentReviews(shop.link, shop.window).read(chat.id)
+    assert (await UnsentReviews(shop.link, shop.window).read(chat.id)).summary == "Nearly"

@@ -11,6 +11,7 @@ from quarterdeck.api.wire import AGENT_VARIABLE, Origin
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import write_atomically
 from quarterdeck.system.decoding import read_text
+from quarterdeck.text.i18n import tr
 
 FILE = "machines.json"
 _NAME = re.compile(r"\w[\w.@:%+/\[\]-]*")  # an alias, `user@host` or an ssh:// address; never an option
@@ -66,11 +67,19 @@ def load_machines(home: Path) -> list[Machine]:
     path = home / FILE
     try:
         entries = json.loads(read_text(path).strip() or "[]")
-        return [Machine(str(entry["name"]), entry.get("program")) for entry in entries]
+        return [_read_machine(entry) for entry in entries]
     except FileNotFoundError:
         return []
     except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise KnownError("machines.LIST_DAMAGED", path=path, cause=error) from error
+
+
+def _read_machine(entry: dict[str, object]) -> Machine:
+    name = entry["name"]
+    program = entry.get("program")
+    if not isinstance(name, str | int) or not str(name).strip():
+        raise ValueError(tr("machines.entry_unnamed"))
+    return Machine(str(name), None if program is None else str(program))
 
 
 def find_machine(home: Path, name: str) -> Machine:

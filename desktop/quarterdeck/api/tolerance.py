@@ -6,6 +6,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from quarterdeck.api.catalogue import adapter_for
+from quarterdeck.domain.base import Model
+
+
+class UnknownKind(Model):
+    """Stands for a member of a union, such as a trigger's source, whose `kind` only a later release knows."""
+
+    kind: str
 
 
 def read_tolerantly(shape: Any, value: Any) -> Any:
@@ -38,7 +45,16 @@ def _read_union(members: tuple[Any, ...], value: Any) -> Any:
             return read_tolerantly(member, value)
         except ValueError:
             continue
+    known = [kind for member in members for kind in _kinds_of(member)]
+    if known and isinstance(value, dict) and value.get("kind") not in known:
+        return UnknownKind.model_validate(value)
     raise ValueError(f"None of {members}")
+
+
+def _kinds_of(member: Any) -> tuple[str, ...]:
+    field = getattr(member, "model_fields", {}).get("kind")
+    kinds = get_args(field.annotation) if field else ()
+    return kinds if len(kinds) == 1 else ()
 
 
 def _read_record(record: type[BaseModel], value: dict[str, Any]) -> BaseModel:

@@ -21,7 +21,7 @@ from quarterdeck.server.registry import routes
 if TYPE_CHECKING:
     from quarterdeck.engine.engine import Engine
 
-CAPABILITIES = ("coordinatorSessions", "safeRetries")
+CAPABILITIES = ("coordinatorSessions", "safeRetries", "taskActions")
 _COMMAND_GRACE_SECONDS = 2.0
 _SECRET_SECONDS = 10.0
 

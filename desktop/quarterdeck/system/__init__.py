@@ -1,1 +1,1 @@
-"""The operating system: platforms, processes, atomic writes and start at login."""
+"""The operating system: platforms, processes, atomic writes, decoding and start at login."""

@@ -9,7 +9,8 @@ from quarterdeck.domain.errors import KnownError
 # gb18030 includes GBK, and cp1252 the printable characters of Latin-1.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
 
-# chardet takes a log with colour codes for binary, and judges a file by its beginning, which may be all ASCII.
+# chardet takes a GBK log with colour codes for binary, and weighs only a file's first 16 KB, where ASCII drowns out a
+# few lines of GBK. It has no parameter for either, so it is given the text without them.
 _CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 _LONG_ASCII = re.compile(rb"([ -~]{8})[ -~]{64,}([ -~]{8})")
 
@@ -22,9 +23,8 @@ def detect_encoding(data: bytes, name: str, *, among: Sequence[str] = _ENCODINGS
     import chardet
 
     sample = _LONG_ASCII.sub(rb"\1\2", data.translate(_CONTROLS_AS_SPACES))
-    encoding = chardet.detect(sample, include_encodings=among, no_match_encoding=no_match, compat_names=False)[
-        "encoding"
-    ]
+    found = chardet.detect(sample, include_encodings=among, no_match_encoding=no_match, compat_names=False)
+    encoding = found["encoding"]
     if encoding is None:
         raise KnownError("common.NOT_TEXT", name=name)
     return encoding

@@ -1,1 +1,1 @@
-"""Text in and out: translations, amounts, assets, decoding and terminal escapes."""
+"""Text in and out: translations, amounts, assets and terminal escapes."""

@@ -172,6 +172,11 @@ TASK_ACTIONS = {
 }
 
 
+def engine_is_too_old(link: EngineLink) -> bool:
+    """An engine from before `Task.actions` sends none, which must not look like a task with nothing to do."""
+    return link.online and "taskActions" not in link.capabilities
+
+
 def offered_actions(task: Task) -> list[TaskAction]:
     """An action that only a later engine knows is left out."""
     return [action for action in TASK_ACTIONS.values() if action.name in task.actions]
@@ -193,6 +198,8 @@ def add_task_actions(
         for name, label in agents.items():
             submenu.add(label, partial(start, action, replace(target, agent=name)))
 
+    if engine_is_too_old(target.link):
+        menu.add(Tr("actions.upgrade_for_actions"), lambda: None, enabled=False)
     for action in offered_actions(target.task):
         label = action.label(target.task)
         if action.name == "ask-review":

@@ -11,7 +11,7 @@ from quarterdeck.present.actions import main_action
 from quarterdeck.present.cards import summary_facts
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.review.actions import ActionRunner
-from quarterdeck.ui.task_actions import TASK_ACTIONS
+from quarterdeck.ui.task_actions import TASK_ACTIONS, engine_is_too_old
 from quarterdeck.ui.theme import restyle
 from quarterdeck.ui.widgets import (
     Banner,
@@ -39,6 +39,7 @@ class Footer(Surface):
         self._shown: Task | None = None
         self.refusal = Banner()
         self.preview = Banner()
+        self._upgrade = Banner()
         self._dismiss = IconButton("x", Tr("widgets.dismiss"), on_click=self._dismiss_refusal, size=22)
         if line := self.refusal.layout():
             line.addWidget(self._dismiss)
@@ -49,7 +50,9 @@ class Footer(Surface):
         self.review_button = Button("", on_click=lambda: self.review_requested.emit())
         self.main_button = Button("", on_click=self._perform)
         buttons = row(self._status, self.review_button, self.main_button, grow=self._status)
-        self.setLayout(column(self.refusal, self.preview, self._facts, buttons, margins=(16, 12, 12, 12)))
+        self.setLayout(
+            column(self._upgrade, self.refusal, self.preview, self._facts, buttons, margins=(16, 12, 12, 12))
+        )
 
     def show_task(self, conversation: Conversation, task: Task, comments: int) -> None:
         status = Tr("review.is_archived") if conversation.archived else conversation.reason
@@ -57,6 +60,10 @@ class Footer(Surface):
             status = TrValue("lanes.", task.state)  # the cause is in the conversation beside it
         self._status.set_text(status or "")
         self._show_main_button(task, comments)
+        if engine_is_too_old(self._actions.link):
+            self._upgrade.show_message(Tr("actions.engine_too_old"), "warning")
+        else:
+            self._upgrade.hide()
         reviewable = task.has_changes and task.state not in ("merged", "accepted") and not conversation.archived
         self.review_button.setVisible(reviewable or comments > 0)
         self.review_button.set_text(Tr("review.send_comments", count=comments) if comments else Tr("review.review"))

@@ -1,5 +1,7 @@
 """Reviews that are written and not yet sent. The engine keeps them, as drafts."""
 
+import asyncio
+
 from pydantic import ValidationError
 from PySide6.QtCore import QObject
 
@@ -18,14 +20,16 @@ class UnsentReviews:
 
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         self.drafts = Drafts(link, parent)
+        self._reading = asyncio.Lock()  # a read that overlaps the move could find the review in neither place
 
     async def read(self, conversation: str) -> ReviewDraft:
-        review = ReviewDraft.from_text(await self.drafts.read(review_place(conversation)))
-        if _add_from_settings(review, conversation):
-            self.keep(conversation, review)
-            await self.drafts.flush()
-            _remove_from_settings(conversation)
-        return review
+        async with self._reading:
+            review = ReviewDraft.from_text(await self.drafts.read(review_place(conversation)))
+            if _add_from_settings(review, conversation):
+                self.keep(conversation, review)
+                await self.drafts.flush()  # what the engine does not take is kept in the settings, as a draft
+                _remove_from_settings(conversation)
+            return review
 
     def keep(self, conversation: str, review: ReviewDraft) -> None:
         self.drafts.keep(review_place(conversation), review.as_text())

@@ -14,6 +14,7 @@ from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.machines.links import MachineLinks
 from quarterdeck.ui.settings.parts import heading, subheading
 from quarterdeck.ui.shell.workspace import Workspace
+from quarterdeck.ui.task_actions import engine_is_too_old
 from quarterdeck.ui.widgets import (
     Banner,
     Button,
@@ -38,12 +39,14 @@ from quarterdeck.ui.widgets import (
 )
 
 
-def _standing(link: EngineLink) -> tuple[Mark, Text]:
+def _status_of(link: EngineLink) -> tuple[Mark, Text]:
     if link.state == "connecting":
         return "working", Tr("machines.connecting")
     if not link.online:
         return "failed", link.problem or Tr("machines.offline")
-    return "done", Tr("machines.online" if "coordinatorSessions" in link.capabilities else "machines.no_coordinators")
+    if "coordinatorSessions" not in link.capabilities:
+        return "done", Tr("machines.no_coordinators")
+    return "done", Tr("machines.no_task_actions" if engine_is_too_old(link) else "machines.online")
 
 
 class MachinesSection(ScrollPage):
@@ -90,7 +93,7 @@ class MachinesSection(ScrollPage):
             self._banner.hide()
 
     def _row(self, machine: Machine, link: EngineLink) -> QWidget:
-        mark, words = _standing(link)
+        mark, words = _status_of(link)
         controls: list[QWidget] = [
             IconButton(
                 "trash",

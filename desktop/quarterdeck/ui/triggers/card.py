@@ -52,7 +52,7 @@ class TriggerCard(Surface):
         self._named = {"project": trigger.project, "trigger": trigger.id}
         self._history_length = 0  # none while it is folded
 
-        self._icon = IconLabel(_ICONS[trigger.source.kind])
+        self._icon = IconLabel(_icon_of(trigger))
         self._name = ElidedLabel("", "strong")
         self._state = Label("", "small", "muted")
         self._about = ElidedLabel("", "small", "muted")
@@ -80,12 +80,11 @@ class TriggerCard(Surface):
         proposed = trigger.state == "proposed"
         active = trigger.state == "active"
         tone = "failed" if trigger.problem else _TONES.get(trigger.state, "muted")
-        self._icon.set_icon(_ICONS[trigger.source.kind], tone)
+        self._icon.set_icon(_icon_of(trigger), tone)
         self._name.set_text(trigger.name)
         self._state.set_text("" if active else tr_value("triggers.state_", trigger.state))
         restyle(self._state, tone="warning" if proposed else "muted")
-        source = trigger.source
-        self._about.set_text(in_words(source) if isinstance(source, ScheduleSource) else trigger.summary)
+        self._about.set_text(_about(trigger))
         self._instruction.set_text(trigger.instruction)
         self._facts.set_text(_facts_of(trigger))
         self.problem.hide()
@@ -110,7 +109,9 @@ class TriggerCard(Surface):
 
     def _on_more(self) -> None:
         menu = Menu(self)
-        menu.add(Tr("triggers_ui.edit"), lambda: self._edit(self.trigger), icon="pencil")
+        menu.add(
+            Tr("triggers_ui.edit"), lambda: self._edit(self.trigger), icon="pencil", enabled=_is_known(self.trigger)
+        )
         if self.trigger.url:
             menu.add(Tr("triggers_ui.copy_address"), self._copy_address, icon="copy")
         menu.add(Tr("triggers_ui.remove"), lambda: spawn(self, self._remove()), icon="trash")
@@ -178,6 +179,21 @@ class TriggerCard(Surface):
         if firing.problem:
             dialog.show_error(firing.problem)
         dialog.open()
+
+
+def _is_known(trigger: Trigger) -> bool:
+    """A later engine may have kinds of source that this window has no form for."""
+    return trigger.source.kind in _ICONS
+
+
+def _icon_of(trigger: Trigger) -> str:
+    return _ICONS.get(trigger.source.kind, "globe")
+
+
+def _about(trigger: Trigger) -> str:
+    if not _is_known(trigger):
+        return tr("triggers_ui.unknown_kind", kind=trigger.source.kind)
+    return in_words(trigger.source) if isinstance(trigger.source, ScheduleSource) else str(trigger.summary)
 
 
 def _facts_of(trigger: Trigger) -> str:
