@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
-from quarterdeck.domain.tasks import Check, Evidence, Landing
+from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest
 from quarterdeck.engine.core.agents.records import save_agent
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.timings import Timings
@@ -26,6 +26,8 @@ from quarterdeck.store.store import Store
 from quarterdeck.store.tables.projects import ProjectRow
 
 PROJECT = "shop"
+# The repository does not exist, and a pull request has no comments.
+_PAST_THE_GUARDS = ("ROLLED_BACK", "REPOSITORY_GONE", "NOTHING_TO_SEND")
 
 
 class Books:
@@ -40,7 +42,7 @@ class Books:
     @staticmethod
     def _fill(tx, rules):
         save_agent(tx, "agent", ["agent"], {})
-        repository = Repository(name=PROJECT, path="/nowhere", base="main", check="check")
+        repository = Repository(name=PROJECT, path="/nowhere", base="main", check="check", run="run")
         tx.insert(ProjectRow(id=PROJECT, name=PROJECT, repositories=[repository], rules=rules))
 
     def close(self):
@@ -73,6 +75,8 @@ class Books:
             if claim and claim.row.kind == "worker":
                 task = context_of(tx, conversation).task
                 task.start, task.head = task.start or "start", task.head or "start"
+                task.origin = task.origin or "start"
+                task.worktree = claim.row.folder
             return claim
 
         return self.write(begin)
@@ -99,23 +103,32 @@ class Books:
 
     def act(self, action, caller, task):
         """Returns the refusal, if there is one."""
+        tasks = self.engine.tasks
+        pulls = self.engine.pulls
+        named = (caller, PROJECT, task.id)
+        services = {
+            "message": lambda: tasks.message(*named, "More"),
+            "merge": lambda: self.store.write(ask_for_merge),
+            "ask-review": lambda: tasks.ask_for_review(*named, None),
+            "try": lambda: tasks.preview(PROJECT, task.id, running=True),
+            "pr-open": lambda: pulls.open(*named),
+            "pr-push": lambda: pulls.push(*named),
+            "pr-send": lambda: pulls.send_feedback(*named),
+            "unarchive": lambda: tasks.archive(*named, archived=False),
+        }
 
         def ask_for_merge(tx):
             context = context_of(tx, task.conversation)
             self.engine.tasks._parts.merges.enqueue(tx, caller, context, context.task.head, None)
 
         try:
-            if action == "merge":
-                self.write(ask_for_merge)
-            else:
-                text = ["More"] if action == "message" else []
-                self.run(getattr(self.engine.tasks, action)(caller, PROJECT, task.id, *text))
+            self.run(services[action]() if action in services else getattr(tasks, action)(*named))
         except KnownError as error:
             return error
         return None
 
     def would_take(self, action, caller, task):
-        """Runs the action's real transaction, and rolls it back."""
+        """Whether the real service gets past the task's state: to a write, which is rolled back, or to git."""
         write = self.store.write
 
         def then_roll_back(change):
@@ -125,8 +138,23 @@ class Books:
 
             return write(attempt)
 
-        with patch.object(self.store, "write", then_roll_back):
-            return self.act(action, caller, task).code == "ROLLED_BACK"
+        no_programs = patch("asyncio.create_subprocess_exec", side_effect=KnownError("tests.ROLLED_BACK"))
+        with patch.object(self.store, "write", then_roll_back), no_programs:
+            return self.act(action, caller, task).code in _PAST_THE_GUARDS
+
+    def set_pull_request(self, conversation, state):
+        def record(tx):
+            context_of(tx, conversation).task.pull_request = PullRequest(number=1, url="", state=state)
+
+        self.write(record)
+
+    def put_away(self, conversation):
+        def record(tx):
+            context = context_of(tx, conversation)
+            context.worker.archived = True
+            context.task.worktree = None
+
+        self.write(record)
 
     def revert(self, conversation):
         def record(tx):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import get_args
 
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Trouble
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.projects import Rules
-from quarterdeck.domain.task_states import is_repeat
+from quarterdeck.domain.task_states import Offer, is_repeat
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator
 from quarterdeck.engine.core.budget import continue_project
@@ -122,6 +123,19 @@ class Project(RuleBasedStateMachine):
     @rule(pick=picks)
     def revert(self, pick):
         self.books.revert(choose(self.at_step("merged"), pick))
+
+    @rule(pick=picks, state=st.sampled_from(["open", "open", "closed"]))
+    def pull_request(self, pick, state):
+        self.books.set_pull_request(choose(self.workers, pick).id, state)
+
+    def at_rest(self):
+        closed = ("finished", "cancelled", "merged", "accepted")
+        return [card for card in self.workers if card.task.state in closed and not (card.task.step or card.queued)]
+
+    @precondition(lambda self: self.at_rest())
+    @rule(pick=picks)
+    def archive(self, pick):
+        self.books.put_away(choose(self.at_rest(), pick).id)
 
     def act(self, act, caller, card):
         """What the card offers the person is taken. Anything else is refused, or is a repeat and moves nothing."""
@@ -288,7 +302,7 @@ class Project(RuleBasedStateMachine):
         situation = repr(replace(facts, id=""))
         if situation in TRIED:
             return
-        for act in ("merge", "accept", "resume", "recheck", "cancel"):
+        for act in get_args(Offer):
             taken = self.books.would_take(act, PERSON, task)
             assert (act in task.actions) == (taken and not is_repeat(act, facts)), (act, facts)
         TRIED.add(situation)
