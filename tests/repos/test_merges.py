@@ -4,7 +4,8 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.inspection import inspect_repository
 from quarterdeck.repos.landing import land
-from quarterdeck.repos.merges import begin_merge, fork_point, prepare_merge, prepare_revert, trial_merge
+from quarterdeck.repos.landing_commits import Messages, prepare_landing
+from quarterdeck.repos.merges import Change, begin_merge, fork_point, prepare_revert, trial_merge
 from quarterdeck.repos.remotes import fetch_branch, push_branch
 from quarterdeck.repos.snapshots import commit_work
 from quarterdeck.repos.worktrees import create_worktree
@@ -15,9 +16,10 @@ def tip(folder, name="main"):
     return run_git(folder, "rev-parse", name)
 
 
-async def merge(repository, head, method="merge", landed=()):
+async def merge(repository, head, method="merge", start=None):
     base = tip(repository)
-    result = await prepare_merge(repository, base, head, method, "T1: Work", landed)
+    change = Change(start or run_git(repository, "merge-base", base, head), head)
+    result = await prepare_landing(repository, base, change, method, Messages("Work", "Merge the work"))
     assert await land(repository, "main", base, result)
     return base, result
 
@@ -30,8 +32,8 @@ def local_state(folder):
 @pytest.mark.parametrize(
     ("method", "history"),
     [
-        ("merge", ["Merge T1: Work", "Base moved", "Begin"]),
-        ("squash", ["T1: Work", "Base moved", "Begin"]),
+        ("merge", ["Merge the work", "Base moved", "Begin"]),
+        ("squash", ["Work", "Base moved", "Begin"]),
         ("rebase", ["Second", "First", "Base moved", "Begin"]),
     ],
 )
@@ -136,7 +138,7 @@ async def test_work_on_top_of_a_rewritten_predecessor_does_not_conflict_with_it(
     commit(repository, {"c.txt": ""})
     await merge(repository, first, method)
     assert (await trial_merge(repository, tip(repository), second)).conflicts == ["a.txt"]
-    await merge(repository, second, method, landed=[first])
+    await merge(repository, second, method, start=first)
     assert (repository / "a.txt").read_text() == "second\n"
     assert run_git(repository, "rev-list", "--merges", "main") == ""
 

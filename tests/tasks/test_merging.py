@@ -37,7 +37,7 @@ async def test_a_chain_lands_by_rule_in_order_and_only_with_a_passed_check(deck,
     assert history(deck) == []
     await crew.call(MergeTask, unchecked)
     await crew.finish("Third", {"a.txt": "third\n"}, after=["T2"])
-    assert history(deck) == ["T1: First", "T2: Second", "T3: Third"]
+    assert history(deck) == ["First", "Second", "Third"]
     assert (deck.repository / "a.txt").read_text() == "third\n"
 
 
@@ -117,7 +117,7 @@ async def test_a_merge_survives_a_restart_and_a_base_that_moves_and_can_be_cance
     commit(deck.repository, {"d": ""}, "Mine too")
     (deck.folder / "go").touch()
     await deck.settle()
-    assert history(deck) == ["Mine", "Mine too", "Merge T2: b"]
+    assert history(deck) == ["Mine", "Mine too", 'Merge "b"']
     assert "-merged" not in run_git(deck.repository, "worktree", "list")
 
 

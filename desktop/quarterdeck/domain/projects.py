@@ -45,6 +45,7 @@ class Rules(Model):
     check_minutes: float = Field(default=20, gt=0, allow_inf_nan=False)
     check_retries: int = Field(default=2, ge=0)
     merge_method: Literal["merge", "squash", "rebase"] = "merge"
+    hooks: bool = False  # the repository's commit hooks judge what lands
     auto_merge: bool = False
     auto_push: bool = False  # new commits of a task whose pull request is open
 

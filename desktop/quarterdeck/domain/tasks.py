@@ -83,6 +83,7 @@ class Task(Model):
     check: Check | None = None
     pull_request: PullRequest | None = None
     merge_commit: str | None = None
+    commit_message: str | None = None  # what a merge would say, while there is something to merge
     preview_url: str | None = None  # while "Try it" runs
     actions: list[str] = []  # what its state allows the person, named as the `task` and `pr` subcommands
     next_action: str | None = None  # the one of them that would move it on

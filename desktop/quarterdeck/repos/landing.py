@@ -2,14 +2,20 @@
 
 import asyncio
 import os
+import re
+import shutil
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.git import git
+from quarterdeck.repos.landing_undo import forget_originals, keep_originals, restore_originals
 from quarterdeck.repos.layout import common_folder, markers_left
 from quarterdeck.repos.refs import branch_tip, current_branch
 from quarterdeck.repos.wording import name_some
+
+_NEARLY_FULL = 1 << 20  # bytes. Git does not always say why a write failed
 
 
 async def _checkouts(repository: Path, branch: str) -> list[Path]:
@@ -63,6 +69,10 @@ async def require_clear_way(repository: Path, branch: str, old: str, new: str) -
     for folder in folders:
         if await markers_left(folder, "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-apply"):
             raise KnownError("repos.BASE_BUSY", branch=branch, folder=folder)
+        try:
+            await restore_originals(folder)
+        except OSError as error:
+            raise await _explain(folder, f"{error}.") from error
         if files := await _in_the_way(folder, old, new):
             raise KnownError("repos.LOCAL_CHANGES_IN_THE_WAY", folder=folder, files=name_some(files))
     return folders
@@ -78,21 +88,67 @@ async def land(repository: Path, branch: str, old: str, new: str) -> bool:
 
 
 async def _fast_forward(repository: Path, folders: list[Path], branch: str, old: str, new: str) -> bool:
-    if not folders:
-        output = await git(repository, "update-ref", "-m", "quarterdeck", f"refs/heads/{branch}", new, old, ok=None)
-    elif await current_branch(folders[0]) != branch:
+    if folders and await current_branch(folders[0]) != branch:
         return False
-    else:
-        # Git looks once more, under its own lock, and also refuses for ignored and assume-unchanged files.
-        options = ("--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-        output = await git(folders[0], "merge", *options, new, config=[f"branch.{branch}.mergeOptions="], ok=None)
-    if output.ok:
-        for other in folders[1:]:  # one branch forced into two checkouts
-            await git(other, "read-tree", "-m", "-u", old, new, ok=None)
-        return True
-    if await branch_tip(repository, branch) != old:
-        return False
-    folder = folders[0] if folders else repository
-    if files := [line.strip() for line in output.errors.splitlines() if line.startswith("\t")]:
-        raise KnownError("repos.LOCAL_CHANGES_IN_THE_WAY", folder=folder, files=name_some(files))
-    raise KnownError("repos.GIT_FAILED", command="merge", folder=folder, cause=output.cause)
+    try:
+        if folders:
+            await _update_checkout(folders[0], branch, old, new)
+        else:
+            moved = await git(repository, "update-ref", "-m", "quarterdeck", f"refs/heads/{branch}", new, old, ok=None)
+            if not moved.ok:
+                raise await _explain(repository, moved.cause)
+    except KnownError:
+        tip = await branch_tip(repository, branch)
+        if tip == old:
+            raise
+        if tip != new:
+            return False
+    for other in folders[1:]:  # one branch forced into two checkouts
+        await git(other, "read-tree", "-m", "-u", old, new, ok=None)
+    return True
+
+
+async def _update_checkout(folder: Path, branch: str, old: str, new: str) -> None:
+    """Moves the branch together with its files, or leaves both as they were."""
+    if closed := await asyncio.to_thread(_unwritable, folder, await changed_paths(folder, old, new)):
+        raise KnownError("merging.CHECKOUT_READ_ONLY", folder=closed)
+    try:
+        await keep_originals(folder, old, new)
+    except OSError as error:
+        failure = await _explain(folder, f"{error}.")
+        with suppress(OSError):
+            await forget_originals(folder)
+        raise failure from error
+    # Git looks once more, under its own lock, and also refuses for ignored and assume-unchanged files.
+    options = ("--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+    try:
+        output = await git(folder, "merge", *options, new, config=[f"branch.{branch}.mergeOptions="], ok=None)
+        in_the_way = [line.strip() for line in output.errors.splitlines() if line.startswith("\t")]
+        if not output.ok and not in_the_way:
+            raise await _explain(folder, output.cause)
+    except KnownError:
+        with suppress(KnownError, OSError):  # the next attempt begins with this
+            await restore_originals(folder)
+        raise
+    await forget_originals(folder)
+    if not output.ok:
+        raise KnownError("repos.LOCAL_CHANGES_IN_THE_WAY", folder=folder, files=name_some(in_the_way))
+
+
+def _unwritable(checkout: Path, paths: list[str]) -> Path | None:
+    """Git only warns of a file that it cannot delete, and would leave it behind."""
+    folders = sorted({(checkout / path).parent for path in paths})
+    return next((folder for folder in folders if folder.is_dir() and not os.access(folder, os.W_OK)), None)
+
+
+async def _explain(folder: Path, cause: str) -> KnownError:
+    if lock := re.search(r"'([^']+\.lock)': File exists", cause):
+        return KnownError("merging.CHECKOUT_LOCKED", file=folder / lock[1])
+    free = (await asyncio.to_thread(shutil.disk_usage, folder)).free
+    if free < _NEARLY_FULL or re.search("No space left|quota exceeded", cause):
+        return KnownError("merging.CHECKOUT_DISK_FULL", folder=folder)
+    if re.search("Permission denied|Read-only file system|Operation not permitted", cause):
+        return KnownError("merging.CHECKOUT_NOT_WRITTEN", folder=folder, cause=cause)
+    if re.search(r"(smudge|clean|external) filter", cause):
+        return KnownError("merging.CHECKOUT_FILTER_FAILED", folder=folder, cause=cause)
+    return KnownError("repos.GIT_FAILED", command="merge", folder=folder, cause=cause)

@@ -4,17 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.git import git
-from quarterdeck.repos.included import included_files
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.refs import commit_tree, is_ancestor, tree_of
 from quarterdeck.repos.wording import name_some, printable
-from quarterdeck.repos.worktrees import registration
-
-Method = Literal["merge", "squash", "rebase"]
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ async def combine(repository: Path, commits: Sequence[str], message: str) -> str
         if await is_ancestor(repository, result, commit):
             result = commit
         elif not await is_ancestor(repository, commit, result):
-            tree = _clean(await _merge_trees(repository, result, commit))
+            tree = clean_tree(await _merge_trees(repository, result, commit))
             result = await commit_tree(repository, tree, [result, commit], message)
     return result
 
@@ -79,7 +74,7 @@ async def fork_point(repository: Path, base: str, head: str, start: str) -> str:
     return shared.text if trial.conflicts else await commit_tree(repository, trial.tree, [start, shared.text], "Base")
 
 
-def _clean(trial: Trial) -> str:
+def clean_tree(trial: Trial) -> str:
     if trial.conflicts:
         raise KnownError("repos.MERGE_CONFLICT", files=name_some(trial.conflicts))
     return trial.tree
@@ -116,55 +111,8 @@ async def _apply_unless_merged(repository: Path, tip: str, onto: str, change: Ch
     return await apply_change(repository, onto, change.start, change.head)
 
 
-async def _signs(repository: Path) -> bool:
+async def signs_commits(repository: Path) -> bool:
     return (await git(repository, "config", "--type=bool", "--get", "commit.gpgSign", ok=None)).text == "true"
-
-
-async def _replay(repository: Path, base: str, head: str, landed: Sequence[str], sign: bool) -> str | None:
-    listing = ("log", "-z", "--reverse", "--topo-order", "--no-merges", "--format=%H%n%P%n%an%n%ae%n%aI%n%B")
-    result = base
-    for item in (await git(repository, *listing, head, "--not", base, *landed, "--")).items:
-        commit, parent, name, email, date, message = item.split("\n", 5)
-        if parent == result and not sign:
-            result = commit
-            continue
-        trial = await apply_change(repository, result, parent, commit) if parent else None
-        if trial is None or trial.conflicts:
-            return None
-        if trial.tree != await tree_of(repository, result):
-            author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
-            result = await commit_tree(repository, trial.tree, [result], message, env=author, sign=sign)
-    return result
-
-
-async def commits_included_files(repository: Path, worktree: Path, base: str, head: str) -> bool:
-    """Whether a worker's own commits hold a `.worktreeinclude` file, which must stay out of the base's history."""
-    git_dir = await registration(repository, worktree)
-    private = await asyncio.to_thread(included_files, git_dir) if git_dir else {}
-    if not private:
-        return False
-    listing = ("log", "-z", "--format=", "--name-only", "--no-renames", head, "--not", base, "--")
-    return not private.keys().isdisjoint((await git(repository, *listing)).items)
-
-
-async def prepare_merge(
-    repository: Path, base: str, head: str, method: Method, title: str, landed: Sequence[str] = ()
-) -> str:
-    """The commit to which the base would fast-forward; `base` itself if it lacks nothing. Raises MERGE_CONFLICT."""
-    if await is_ancestor(repository, head, base):
-        return base
-    tree = _clean(await trial_merge(repository, base, head, landed))
-    sign = await _signs(repository)
-    if method == "merge":
-        return await commit_tree(repository, tree, [base, head], f"Merge {title}", sign=sign)
-    if tree == await tree_of(repository, base):
-        return base
-    if method == "rebase":
-        # A conflict that was settled in a merge commit cannot be replayed. A squash keeps the history linear too.
-        replayed = await _replay(repository, base, head, landed, sign)
-        if replayed and await tree_of(repository, replayed) == tree:
-            return replayed
-    return await commit_tree(repository, tree, [base], title, sign=sign)
 
 
 async def prepare_revert(repository: Path, base: str, before: str, after: str, title: str) -> str:
@@ -174,8 +122,8 @@ async def prepare_revert(repository: Path, base: str, before: str, after: str, t
         raise KnownError("repos.REVERT_CONFLICT", files=name_some(trial.conflicts))
     if trial.tree == await tree_of(repository, base):
         return base
-    message = f"Revert {title}\n\nThis reverts {before[:12]}..{after[:12]}."
-    return await commit_tree(repository, trial.tree, [base], message, sign=await _signs(repository))
+    message = f'Revert "{title}"\n\nThis reverts {before[:12]}..{after[:12]}.'
+    return await commit_tree(repository, trial.tree, [base], message, sign=await signs_commits(repository))
 
 
 async def begin_merge(folder: Path, other: str, landed: Sequence[str] = ()) -> list[str]:

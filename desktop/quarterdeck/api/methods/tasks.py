@@ -87,6 +87,7 @@ class MergeTask(_TaskCommand, Returns[Task]):
     method = "task.merge"
     after_crash = "repeat"
     commit: str | None = None  # the one that the person reviewed; refused if the task has moved on
+    message: str | None = None  # the commit message, in place of `Task.commit_message`
 
 
 class RevertTask(_TaskCommand, Returns[Task]):

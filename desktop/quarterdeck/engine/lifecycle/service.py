@@ -178,8 +178,10 @@ class Tasks(Service):
 
     # Closing
 
-    async def merge(self, caller: Caller, project: str, named: str, commit: str | None = None) -> Task:
-        return await self._parts.actions.merge(caller, project, named, commit)
+    async def merge(
+        self, caller: Caller, project: str, named: str, commit: str | None = None, message: str | None = None
+    ) -> Task:
+        return await self._parts.actions.merge(caller, project, named, commit, message)
 
     async def revert(self, caller: Caller, project: str, named: str) -> Task:
         task = await revert(self.store, self._parts.worktrees, caller, project, named)

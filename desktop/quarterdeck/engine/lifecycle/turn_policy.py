@@ -18,6 +18,7 @@ from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.admission import admit, free_slots
 from quarterdeck.engine.tasks.commands import TaskCommands
+from quarterdeck.engine.tasks.commit_drafts import log_examples, take_draft
 from quarterdeck.engine.tasks.context import (
     TaskContext,
     change_task,
@@ -85,9 +86,15 @@ class WorkerPolicy(TurnPolicy):
             await self._worktrees.take_in_base(context, await self._store.read(lambda tx: landed_heads(tx, context)))
 
     async def preface(self, row: ConversationRow) -> str:
-        return "" if row.introduced else await self._store.read(lambda tx: _introduction(tx, context_of(tx, row.id)))
+        if row.introduced:
+            return ""
+        introduction = await self._store.read(lambda tx: _introduction(tx, context_of(tx, row.id)))
+        examples = await log_examples(await load_context(self._store, row.id))
+        return f"{introduction}\n\n{examples}".rstrip()
 
     async def after_turn(self, row: ConversationRow, outcome: Outcome) -> None:
+        if outcome.completed:
+            await take_draft(self._store, await load_context(self._store, row.id))
         context = await load_context(self._store, row.id)
         if outcome.trouble and outcome.trouble.reason.code.startswith("SETUP_"):
             outcome.details = await self._commands.excerpt(context, "setup")

@@ -6,17 +6,18 @@ from pathlib import Path
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Landing
 from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.merging.messages import messages_for
 from quarterdeck.engine.merging.refusals import WorkerCanFix
 from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.context import (
     TaskContext,
     change_task,
-    contexts_numbered,
-    landed_heads,
 )
+from quarterdeck.engine.tasks.predecessors import unmerged_predecessors
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.repos.landing import land, require_clear_way
-from quarterdeck.repos.merges import commits_included_files, prepare_merge
+from quarterdeck.repos.landing_commits import prepare_landing
+from quarterdeck.repos.merges import Change
 from quarterdeck.repos.refs import is_ancestor, resolve, tree_of
 from quarterdeck.repos.worktrees import create_worktree, remove_worktree
 from quarterdeck.store.transaction import Tx
@@ -41,18 +42,20 @@ class Merger:
         root = context.root
         head = context.task.head
         rules = context.project.rules
-        assert head is not None
+        assert head is not None and context.task.origin is not None
+        change = Change(context.task.origin, head)
         await remove_worktree(root, _trial_folder(context))  # left by a crash
         if earlier := context.task.landing:  # the engine died about here
             tip = (await self._worktrees.base_tip(context))[1]
             if await resolve(root, f"{earlier.after}^{{commit}}") and await is_ancestor(root, earlier.after, tip):
                 return earlier
-        landed = await self._store.read(lambda tx: _predecessors_landed(tx, context))
+        for predecessor in await self._store.read(lambda tx: unmerged_predecessors(tx, context)):
+            raise KnownError("tasks.MERGE_PREDECESSOR_FIRST", task=context.id, earlier=predecessor.id)
+        messages = await messages_for(context, change)
         for _ in range(_TRIES):
             base, tip = await self._worktrees.base_tip(context)
-            method = "squash" if await commits_included_files(root, context.folder, tip, head) else rules.merge_method
             try:
-                result = await prepare_merge(root, tip, head, method, context.label, landed)
+                result = await prepare_landing(root, tip, change, rules.merge_method, messages)
             except KnownError as error:
                 raise WorkerCanFix(error, tip) if error.code == "MERGE_CONFLICT" else error from None
             await self._check_result(context, base, tip, result)
@@ -102,14 +105,3 @@ def _intend(landing: Landing, base: str) -> Callable[[Tx, TaskContext], None]:
 
 def _drop_intent(_: Tx, context: TaskContext) -> None:
     context.task.landing = None
-
-
-def unmerged_predecessors(tx: Tx, context: TaskContext) -> list[TaskContext]:
-    earlier = contexts_numbered(tx, context.project.id, context.task.built_on)
-    return [each for each in earlier if each.task.landed is None and each.task.has_changes]
-
-
-def _predecessors_landed(tx: Tx, context: TaskContext) -> list[str]:
-    for earlier in unmerged_predecessors(tx, context):
-        raise KnownError("tasks.MERGE_PREDECESSOR_FIRST", task=context.id, earlier=earlier.id)
-    return landed_heads(tx, context)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
+from quarterdeck.domain.commit_messages import tidy_message
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.task_states import require
 from quarterdeck.domain.tasks import Landing, Task
@@ -13,7 +14,7 @@ from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.turns.messages import release
 from quarterdeck.engine.evidence.overlaps import note_overlaps
-from quarterdeck.engine.merging.attempt import Merger, landing_lock, unmerged_predecessors
+from quarterdeck.engine.merging.attempt import Merger, landing_lock
 from quarterdeck.engine.merging.refusals import WorkerCanFix, record_refusal
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.archive import Archive
@@ -25,6 +26,7 @@ from quarterdeck.engine.tasks.context import (
     load_view,
 )
 from quarterdeck.engine.tasks.jobs import TaskJobs
+from quarterdeck.engine.tasks.predecessors import unmerged_predecessors
 from quarterdeck.engine.tasks.reports import report
 from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.refs import resolve
@@ -43,7 +45,7 @@ class MergeQueue:
         self._archive = archive
         self._waiting: dict[str, list[asyncio.Future[KnownError | None]]] = {}
 
-    async def merge(self, caller: Caller, context: TaskContext, commit: str | None) -> Task:
+    async def merge(self, caller: Caller, context: TaskContext, commit: str | None, message: str | None = None) -> Task:
         """Returns once the task has landed, or raises. `commit` is the one that the person reviewed."""
         head = await resolve(context.root, f"refs/heads/{context.task.branch}") or context.task.head
         done: asyncio.Future[KnownError | None] = asyncio.get_running_loop().create_future()
@@ -53,6 +55,8 @@ class MergeQueue:
             if current.task.phase == "merged":
                 tx.then(lambda: done.set_result(None))
                 return
+            if message is not None:
+                _set_message(current, message)
             self.enqueue(tx, caller, current, head, commit)
             tx.then(lambda: self._waiting.setdefault(context.conversation, []).append(done))
 
@@ -93,6 +97,8 @@ class MergeQueue:
         """Also for a merge that was made on the forge."""
         task = context.task
         transitions.landed(task, landing)
+        task.landed_message = context.commit_message
+        task.drafted_message = task.merge_message = None  # further work is another change
         context.worker.trouble = None
         context.worker.changed_at = tx.now
         context.note(tx, Phrase.of("tasks.merged", base=task.base, commit=landing.after[:10]))
@@ -161,6 +167,15 @@ class MergeQueue:
 
         if fault := await self._jobs.conclude(context.conversation, record):
             self._answer(context.conversation, fault)
+
+
+def _set_message(context: TaskContext, text: str) -> None:
+    message = tidy_message(text)
+    if not message:
+        raise KnownError("merging.MESSAGE_EMPTY")
+    if context.task.phase == "merging" and message != context.commit_message:
+        raise KnownError("merging.MESSAGE_TOO_LATE", task=context.id)
+    context.task.merge_message = message
 
 
 def _require_mergeable(tx: Tx, context: TaskContext, head: str | None) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
+from quarterdeck.domain.commit_messages import subject_of
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.task_states import require
 from quarterdeck.domain.tasks import Task
@@ -38,17 +39,19 @@ async def revert(store: Store, worktrees: TaskWorktrees, caller: Caller, project
             raise KnownError("tasks.NOT_MERGED", task=context.id)
         before, after = (landed.before, landed.after) if landed.before else (origin, landed.head)
         base, tip = await worktrees.base_tip(context)
-        undone = await prepare_revert(context.root, tip, before, after, context.label)
+        message = context.task.landed_message or context.worker.title
+        undone = await prepare_revert(context.root, tip, before, after, subject_of(message))
         if undone == tip:
             raise KnownError("tasks.NOTHING_TO_REVERT", task=context.id, base=base)
         if not await land(context.root, base, tip, undone):
             raise KnownError("tasks.BASE_KEEPS_MOVING", base=base)
-        head = await _offer_again(context, landed.head, tip, undone)
+        head = await _offer_again(context, landed.head, tip, undone, message)
 
         def record(tx: Tx, context: TaskContext) -> Task:
             task = context.task
             note = Phrase.of("tasks.reverted", base=base, commit=undone[:10])
             transitions.reverted(task, start=undone, head=head)
+            task.drafted_message = message
             task.warn("returned", note)
             context.note(tx, note)
             context.worker.held = True
@@ -58,10 +61,10 @@ async def revert(store: Store, worktrees: TaskWorktrees, caller: Caller, project
         return await change_task(store, context.conversation, record)
 
 
-async def _offer_again(context: TaskContext, merged: str, with_change: str, without: str) -> str:
+async def _offer_again(context: TaskContext, merged: str, with_change: str, without: str, message: str) -> str:
     """To git, reverted commits are still merged. A new commit lets the change be mended and merged again."""
     branch = context.task.branch
-    head = await commit_tree(context.root, f"{with_change}^{{tree}}", [without, merged], f"Bring back {context.label}")
+    head = await commit_tree(context.root, f"{with_change}^{{tree}}", [without, merged], message)
     await set_ref(context.root, context.ref("reverted"), head)
     if await resolve(context.root, f"refs/heads/{branch}") is None:
         await set_ref(context.root, f"refs/heads/{branch}", head)

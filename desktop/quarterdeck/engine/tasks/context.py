@@ -52,7 +52,7 @@ class TaskContext:
     @property
     def commit_message(self) -> str:
         """For the commit that holds what the worker left uncommitted."""
-        return self.task.merge_message or self.task.drafted_message or self.worker.title
+        return self.task.commit_message(self.worker.title)
 
     @property
     def repository(self) -> Repository:

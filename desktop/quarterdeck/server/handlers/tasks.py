@@ -43,7 +43,7 @@ async def get_log(engine: Engine, caller: Caller, call: api.ReadLog) -> str:
 
 @handles(api.MergeTask)
 async def merge_task(engine: Engine, caller: Caller, call: api.MergeTask) -> Task:
-    return await engine.tasks.merge(caller, call.project, call.task, call.commit)
+    return await engine.tasks.merge(caller, call.project, call.task, call.commit, call.message)
 
 
 @handles(api.RevertTask)

@@ -70,6 +70,7 @@ class TaskRow(Row, table=True):
 
     drafted_message: str | None = None  # the commit message that its worker handed in
     merge_message: str | None = None  # the person's own, which wins
+    landed_message: str | None = None  # kept for a revert
     merge_asked_at: float = 0
     merge_by_rule: bool = False
     landing: Landing | None = record(Landing)  # written before the base moves, so that a crash can be sorted out
@@ -108,6 +109,9 @@ class TaskRow(Row, table=True):
         if self.evidence:
             self.evidence = self.evidence.model_copy(update={"stale": stale})
 
+    def commit_message(self, title: str) -> str:
+        return self.merge_message or self.drafted_message or title
+
     def forget_worktree(self) -> None:
         self.worktree = None
         self.set_up = False
@@ -140,6 +144,7 @@ class TaskRow(Row, table=True):
             check=self.check,
             pull_request=self.pull_request,
             merge_commit=self.landed.after if self.landed and self.phase == "merged" else None,
+            commit_message=self.commit_message(worker.title) if self.has_changes and self.phase != "merged" else None,
             preview_url=self.preview_url,
             actions=actions_of(facts),
             next_action=next_action_of(facts),

@@ -101,7 +101,8 @@ class ProjectSettings(LiveView):
             choice(
                 "merge_method", [(method, Tr(f"rules.method_{method}")) for method in ("merge", "squash", "rebase")]
             ),
-            *(number("check_minutes"), number("check_retries"), switch("auto_merge"), switch("auto_push")),
+            *(number("check_minutes"), number("check_retries"), switch("hooks")),
+            *(switch("auto_merge"), switch("auto_push")),
         )
         yield subheading(Tr("rules.budget"))
         yield Group(

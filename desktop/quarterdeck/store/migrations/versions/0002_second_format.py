@@ -59,6 +59,7 @@ def add_findings() -> None:
 def keep_commit_messages() -> None:
     op.add_column("tasks", sa.Column("drafted_message", sa.String(), nullable=True))
     op.add_column("tasks", sa.Column("merge_message", sa.String(), nullable=True))
+    op.add_column("tasks", sa.Column("landed_message", sa.String(), nullable=True))
 
 
 # Coordinator, memory and triggers
