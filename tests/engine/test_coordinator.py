@@ -114,9 +114,13 @@ async def test_it_cannot_code_and_what_it_changes_anyway_is_saved_undone_and_rep
 
     assert deck.agent.results("ask") == ["reject", "reject"]
     assert "start_tasks" in deck.agent.results("client_write")[0]
-    desk = Path((await deck.conversation(lead)).folder)
-    assert sorted(str(path.relative_to(desk)) for path in desk.rglob("*")) == ["shop", "shop/.git", "shop/README.md"]
-    assert (desk / "shop/README.md").read_text() == "# Shop\n"
+    checkout = Path((await deck.conversation(lead)).folder)
+    assert sorted(str(path.relative_to(checkout)) for path in checkout.rglob("*")) == [
+        "shop",
+        "shop/.git",
+        "shop/README.md",
+    ]
+    assert (checkout / "shop/README.md").read_text() == "# Shop\n"
     ref = (await deck.entries(lead, "notice"))[-1].phrase.params["ref"]
     assert run_git(deck.repository, "show", f"{ref}:README.md", f"{ref}:stray.txt").split() == [
         "rewrittenbeside",

@@ -1,2 +1,2 @@
 from tests.support.window import look, pytest_asyncio_loop_factories  # noqa: F401
-from tests.support.window_driver import desk, home, shop  # noqa: F401
+from tests.support.window_driver import driver, home, shop  # noqa: F401

@@ -37,7 +37,7 @@ RULES = [
 ]
 
 
-class Desk:
+class PaneDriver:
     def __init__(self, link, repository, agent):
         self.link, self.repository, self.agent = link, repository, agent
         self.pane = ReviewPane(link)
@@ -82,16 +82,16 @@ class Desk:
 
 
 @pytest.fixture
-async def desk(tmp_path):
+async def driver(tmp_path):
     repository, agent = make_repository(tmp_path / "shop", FILES), ScriptedAgent(tmp_path / "agent", RULES)
     with engine_in_thread(tmp_path / "home"):
         async with linked(tmp_path / "home") as link:
             await link.call(AddAgent(name="worker", command=agent.command()))
             await link.call(AddProject(source=str(repository)))
-            desk = Desk(link, repository, agent)
-            yield desk
-            desk.pane.hide()
-            desk.pane.deleteLater()
+            driver = PaneDriver(link, repository, agent)
+            yield driver
+            driver.pane.hide()
+            driver.pane.deleteLater()
         link.deleteLater()  # or the garbage collector might end it from an engine's thread
 
 
@@ -100,9 +100,9 @@ def keys(names):
         press(name)
 
 
-async def test_a_whole_review_by_keyboard_alone(desk):
-    await desk.set("check", "echo all good")
-    task, view = await desk.finish("Add tax"), desk.view
+async def test_a_whole_review_by_keyboard_alone(driver):
+    await driver.set("check", "echo all good")
+    task, view = await driver.finish("Add tax"), driver.view
     assert {file.path: file.labels() for file in view.files} == {
         "shop/cart.py": [],
         "shop/names.py": ["Renamed"],
@@ -110,84 +110,84 @@ async def test_a_whole_review_by_keyboard_alone(desk):
         "logo.png": ["New", "Binary"],
         "notes.txt": ["New", "GBK"],
     }
-    assert {"Check passed", "Merges cleanly"} <= set(words(desk.pane).splitlines())
+    assert {"Check passed", "Merges cleanly"} <= set(words(driver.pane).splitlines())
 
     press("Ctrl+F")
     type_text("PRICES")
-    await until(lambda: "1 of 3" in words(desk.pane))
+    await until(lambda: "1 of 3" in words(driver.pane))
     keys("Esc Home N J C")
     type_text("Name the rate")
     keys("Return ] V N J C")
     type_text("Test an empty cart too")
     keys("Return T Down Return V V")
-    assert "3 of 5 viewed" in words(desk.pane)
+    assert "3 of 5 viewed" in words(driver.pane)
     press("Ctrl+Return")
-    await desk.dialog()
+    await driver.dialog()
     type_text("Nearly")
     press("Esc")
-    await desk.focus()
+    await driver.focus()
     press("Ctrl+Return")
-    await desk.dialog()
+    await driver.dialog()
     type_text(" there")
     press("Ctrl+Return")
 
-    await until(lambda: desk.pane.changes.commit != task.evidence.commit and desk.now(task).state == "finished")
-    _, review = (str(each["prompt"]) for each in desk.agent.requests("session/prompt"))
+    await until(lambda: driver.pane.changes.commit != task.evidence.commit and driver.now(task).state == "finished")
+    _, review = (str(each["prompt"]) for each in driver.agent.requests("session/prompt"))
     for part in ("Nearly there", "shop/cart.py", "sum(prices) * 1.2", "Name the rate", "Test an empty cart too"):
         assert part in review
     assert view.comments == []
-    diff = await desk.link.call(GetDiff(project="shop", task=task.id))
+    diff = await driver.link.call(GetDiff(project="shop", task=task.id))
     assert {file.path for file in diff.files if file.viewed} == {"shop/names.py", "logo.png", "notes.txt"}
 
-    await desk.focus()
+    await driver.focus()
     press("R")
     await until(lambda: [file.path for file in view.files] == ["shop/cart.py"])
-    await until(lambda: not desk.now(task).step)
+    await until(lambda: not driver.now(task).step)
     keys("Tab Tab")
     assert QApplication.focusWidget().accessibleName() == "Merge"
     press("Return")
-    await until(lambda: desk.now(task).state == "merged")
-    assert (desk.repository / "shop/cart.py").read_text().startswith("TAX = 1.2")
+    await until(lambda: driver.now(task).state == "merged")
+    assert (driver.repository / "shop/cart.py").read_text().startswith("TAX = 1.2")
 
 
-async def test_comments_and_refusals_stay_with_their_task(desk):
-    first, pane = await desk.finish("Add tax"), desk.pane
+async def test_comments_and_refusals_stay_with_their_task(driver):
+    first, pane = await driver.finish("Add tax"), driver.pane
     keys("N C")
     type_text("Half a thought")
-    (desk.repository / "shop/cart.py").write_text("my own edit\n")
+    (driver.repository / "shop/cart.py").write_text("my own edit\n")
     await click(pane, "Merge")
     await until(lambda: "in the way: shop/cart.py" in words(pane.footer))
 
-    second = await desk.finish("Only look around")
-    assert (desk.view.comments, "in the way" in words(pane)) == ([], False)
+    second = await driver.finish("Only look around")
+    assert (driver.view.comments, "in the way" in words(pane)) == ([], False)
     assert "This task changed no files" in words(pane)
     await click(pane, "Accept")
-    await until(lambda: desk.now(second).state == "accepted")
+    await until(lambda: driver.now(second).state == "accepted")
 
-    await desk.show(first)
-    assert [comment.text for comment in desk.view.comments] == ["Half a thought"]
+    await driver.show(first)
+    assert [comment.text for comment in driver.view.comments] == ["Half a thought"]
     assert "in the way: shop/cart.py" in words(pane.footer)
-    run_git(desk.repository, "restore", ".")
+    run_git(driver.repository, "restore", ".")
     Path(first.worktree, "unseen.txt").write_text("Not on screen yet\n")
     await click(pane, "Merge")
     await until(lambda: "has changed since you reviewed it" in words(pane.footer))
-    await until(lambda: "unseen.txt" in desk.view.diff_rows.headers)
-    await until(lambda: desk.now(first).state == "finished")
-    await until(lambda: first.evidence.commit != pane.changes.commit == desk.now(first).evidence.commit)
+    await until(lambda: "unseen.txt" in driver.view.diff_rows.headers)
+    await until(lambda: driver.now(first).state == "finished")
+    await until(lambda: first.evidence.commit != pane.changes.commit == driver.now(first).evidence.commit)
     await click(pane, "Merge")
-    await until(lambda: desk.now(first).state == "merged")
+    await until(lambda: driver.now(first).state == "merged")
     assert "in the way" not in words(pane)
 
-    await desk.menu("Revert the merge…")
-    await click(await desk.dialog(), "Revert")
+    await driver.menu("Revert the merge…")
+    await click(await driver.dialog(), "Revert")
     await until(lambda: "T1 was reverted." in words(pane))
-    assert (desk.repository / "shop/cart.py").read_text() == CART
+    assert (driver.repository / "shop/cart.py").read_text() == CART
 
 
-async def test_a_failed_check_shows_its_output_and_passes_after_the_persons_own_edit(desk, tmp_path):
-    await desk.set("check_retries", 0)
-    await desk.set("check", r"test -f fixed || { printf '\033[31mnot fixed\033[0m'; exit 1; }")
-    task, pane = await desk.finish("Add tax"), desk.pane
+async def test_a_failed_check_shows_its_output_and_passes_after_the_persons_own_edit(driver, tmp_path):
+    await driver.set("check_retries", 0)
+    await driver.set("check", r"test -f fixed || { printf '\033[31mnot fixed\033[0m'; exit 1; }")
+    task, pane = await driver.finish("Add tax"), driver.pane
     QTest.mouseClick(find(pane.footer, QLabel, "Check failed"), Qt.MouseButton.LeftButton)
     await until(lambda: "not fixed" in pane.checks.output.toPlainText().splitlines())
 
@@ -204,32 +204,32 @@ async def test_a_failed_check_shows_its_output_and_passes_after_the_persons_own_
     await until(lambda: task.branch in words(pane.details) and "2 commits" in words(pane.details))
 
 
-async def test_a_task_is_tried_then_archived_with_a_warning_and_brought_back(desk):
-    task = await desk.finish("Keep a secret")
-    await click(desk.pane, "Try it")
-    dialog = await desk.dialog()
+async def test_a_task_is_tried_then_archived_with_a_warning_and_brought_back(driver):
+    task = await driver.finish("Keep a secret")
+    await click(driver.pane, "Try it")
+    dialog = await driver.dialog()
     find(dialog, QLineEdit).setText(f"'{sys.executable}' -m http.server --bind 127.0.0.1 $PORT")
     await click(dialog, "Save and run")
-    await until(lambda: f"Running at {desk.now(task).preview_url}" in words(desk.pane))
-    await click(desk.pane, "Stop trying it")
-    await until(lambda: "Running at" not in words(desk.pane))
+    await until(lambda: f"Running at {driver.now(task).preview_url}" in words(driver.pane))
+    await click(driver.pane, "Stop trying it")
+    await until(lambda: "Running at" not in words(driver.pane))
 
-    await desk.menu("Archive")
-    dialog = await desk.dialog()
+    await driver.menu("Archive")
+    dialog = await driver.dialog()
     assert ".env" in words(dialog)
     await click(dialog, "Archive anyway")
-    await click(desk.pane, "Undo")
-    await until(lambda: find(desk.pane, QAbstractButton, "Merge") and desk.now(task).worktree)
-    assert Path(desk.now(task).worktree, "a.txt").exists()
+    await click(driver.pane, "Undo")
+    await until(lambda: find(driver.pane, QAbstractButton, "Merge") and driver.now(task).worktree)
+    assert Path(driver.now(task).worktree, "a.txt").exists()
 
 
-async def test_a_pull_request_is_opened_and_its_news_is_sent_to_the_worker(github, desk):  # noqa: F811
-    task, pane = await desk.finish("Add tax"), desk.pane
-    await desk.menu("Open a pull request…")
-    dialog = await desk.dialog()
+async def test_a_pull_request_is_opened_and_its_news_is_sent_to_the_worker(github, driver):  # noqa: F811
+    task, pane = await driver.finish("Add tax"), driver.pane
+    await driver.menu("Open a pull request…")
+    dialog = await driver.dialog()
     await click(dialog, "Push and open")
     await until(lambda: "has no remote" in words(dialog))
-    github.adopt(desk.repository)
+    github.adopt(driver.repository)
     await click(dialog, "Push and open")
     await until(lambda: "#1 open" in words(pane.footer))
 
@@ -239,22 +239,24 @@ async def test_a_pull_request_is_opened_and_its_news_is_sent_to_the_worker(githu
     await click(pane, "Ask the forge now")
     await until(lambda: "<b>Name the rate</b>" in words(pane) and "#1 CI failed" in words(pane.footer))
     await click(pane, "Send to the worker")
-    await until(lambda: desk.now(task).evidence.commit != task.evidence.commit and not desk.now(task).step)
+    await until(lambda: driver.now(task).evidence.commit != task.evidence.commit and not driver.now(task).step)
     await click(pane, "Push")
-    await until(lambda: github.branches()[task.branch] == desk.now(task).evidence.commit)
+    await until(lambda: github.branches()[task.branch] == driver.now(task).evidence.commit)
     await until(lambda: "#1 open" in words(pane.footer))
 
 
-async def test_an_unsent_review_moves_from_the_settings_to_the_engine_and_goes_with_its_task(desk):
-    task = await desk.link.call(StartTask(project="shop", spec=TaskSpec(title="Tax", brief="Add tax", agent="worker")))
-    await desk.link.call(WaitForProject(project="shop"))
+async def test_an_unsent_review_moves_from_the_settings_to_the_engine_and_goes_with_its_task(driver):
+    task = await driver.link.call(
+        StartTask(project="shop", spec=TaskSpec(title="Tax", brief="Add tax", agent="worker"))
+    )
+    await driver.link.call(WaitForProject(project="shop"))
     old = {"path": "shop/cart.py", "line": 2, "side": "new", "quote": "    return sum(prices) * 1.2", "text": "税率?"}
     preferences().remember("review.comments", {task.conversation: [old], "another": [old]})
     preferences().remember("review.summaries", {task.conversation: "Nearly"})
     saved = GetDraft(place=review_place(task.conversation))
 
-    await desk.show(task)
-    assert ReviewDraft.from_text(await desk.link.call(saved)) == ReviewDraft(
+    await driver.show(task)
+    assert ReviewDraft.from_text(await driver.link.call(saved)) == ReviewDraft(
         comments=[LineComment(**old)], summary="Nearly"
     )
     assert preferences().recall("review.comments", {}) == {"another": [old]}
@@ -262,18 +264,18 @@ async def test_an_unsent_review_moves_from_the_settings_to_the_engine_and_goes_w
 
     keys("Home ] N J C")
     type_text("One more")
-    await desk.pane.changes.unsent.drafts.flush()
+    await driver.pane.changes.unsent.drafts.flush()
     assert "One more" not in str(preferences().values.state)
-    desk.pane.hide()
-    desk.pane.deleteLater()
-    desk.pane = ReviewPane(desk.link)
-    desk.pane.show()
-    await desk.show(task)
-    await click(desk.pane, "Send 2 comments…")
-    dialog = await desk.dialog()
+    driver.pane.hide()
+    driver.pane.deleteLater()
+    driver.pane = ReviewPane(driver.link)
+    driver.pane.show()
+    await driver.show(task)
+    await click(driver.pane, "Send 2 comments…")
+    dialog = await driver.dialog()
     assert dialog.summary.toPlainText() == "Nearly"
     press("Esc")
 
-    await desk.link.call(ArchiveTask(project="shop", task=task.id))
-    await desk.link.call(Delete(conversation=task.conversation))
-    assert await desk.link.call(saved) == ""
+    await driver.link.call(ArchiveTask(project="shop", task=task.id))
+    await driver.link.call(Delete(conversation=task.conversation))
+    assert await driver.link.call(saved) == ""

@@ -24,80 +24,80 @@ SCRIPT = [
 ]
 
 
-async def prepare(desk):
-    desk.agent.script(SCRIPT)
-    await desk.add_agent()
-    await until(lambda: "It can coordinate" in words(desk.window))
-    return make_repository(desk.folder / "shop")
+async def prepare(driver):
+    driver.agent.script(SCRIPT)
+    await driver.add_agent()
+    await until(lambda: "It can coordinate" in words(driver.window))
+    return make_repository(driver.folder / "shop")
 
 
-async def add_and_speak(desk, repository):
-    dialog = await until(lambda: find(desk.window, Dialog))
+async def add_and_speak(driver, repository):
+    dialog = await until(lambda: find(driver.window, Dialog))
     await until(dialog.source.hasFocus)
     type_text(str(repository))
     press("Return")
-    await until(lambda: not find(desk.window, Dialog))
-    desk.window.activateWindow()  # a window manager's job
-    await until(lambda: desk.bench and desk.bench.start.composer.editor.hasFocus())
+    await until(lambda: not find(driver.window, Dialog))
+    driver.window.activateWindow()  # a window manager's job
+    await until(lambda: driver.bench and driver.bench.start.composer.editor.hasFocus())
     type_text("Two files please")
     press("Return")
-    await until(lambda: [card.task for card in desk.lane("Needs you") + desk.lane("Unread")] == ["T2", "T1"])
-    await until(lambda: "Result noted." in desk.bench.chat.transcript.visible_text())
+    await until(lambda: [card.task for card in driver.lane("Needs you") + driver.lane("Unread")] == ["T2", "T1"])
+    await until(lambda: "Result noted." in driver.bench.chat.transcript.visible_text())
 
 
-def task(desk, id):
-    return next(each for each in desk.link.conversations.values() if each.task and each.task.id == id)
+def task(driver, id):
+    return next(each for each in driver.link.conversations.values() if each.task and each.task.id == id)
 
 
-def reviewed(desk, id):
+def reviewed(driver, id):
     """Whether the review shows this task's final diff; a merge of any other is refused."""
-    found = task(desk, id).task
-    return found.state == "finished" and not found.step and desk.bench.review.changes.commit == found.evidence.commit
+    found = task(driver, id).task
+    return found.state == "finished" and not found.step and driver.bench.review.changes.commit == found.evidence.commit
 
 
-async def test_the_main_job_by_clicks(desk):
-    repository, window = await prepare(desk), desk.window
+async def test_the_main_job_by_clicks(driver):
+    repository, window = await prepare(driver), driver.window
     await click(window, "Open a project folder")
-    await add_and_speak(desk, repository)
-    assert "1 file, +1" in desk.lane("Unread")[0].spoken()
+    await add_and_speak(driver, repository)
+    assert "1 file, +1" in driver.lane("Unread")[0].spoken()
 
-    await click_row(desk.bench.board.cards, "Write todo")
+    await click_row(driver.bench.board.cards, "Write todo")
     await click(window, "Allow")
-    await until(lambda: reviewed(desk, "T2"))
+    await until(lambda: reviewed(driver, "T2"))
     await click(window, "Merge")
-    await until(lambda: task(desk, "T2").task.state == "merged")
+    await until(lambda: task(driver, "T2").task.state == "merged")
     await click(window, "Back to the project")
-    await click_row(desk.bench.board.cards, "Write notes")
-    await until(lambda: reviewed(desk, "T1"))
+    await click_row(driver.bench.board.cards, "Write notes")
+    await until(lambda: reviewed(driver, "T1"))
     await click(window, "Merge")
     await click(window, "Back to the project")
 
-    await until(lambda: [card.detail for card in desk.lane("Done")] == ["Merged", "Merged"])
+    await until(lambda: [card.detail for card in driver.lane("Done")] == ["Merged", "Merged"])
     assert run_git(repository, "ls-files").split() == ["README.md", "notes.md", "todo.md"]
 
 
-async def test_the_main_job_by_keys_alone(desk):
-    repository = await prepare(desk)
+async def test_the_main_job_by_keys_alone(driver):
+    repository = await prepare(driver)
     press("Ctrl+O")
-    await add_and_speak(desk, repository)
+    await add_and_speak(driver, repository)
 
     press("Ctrl+J")
-    await until(lambda: find(desk.window, RequestCard))
+    await until(lambda: find(driver.window, RequestCard))
     press("Alt+A")
     press("1")
-    await until(lambda: reviewed(desk, "T2"))
+    await until(lambda: reviewed(driver, "T2"))
     press("Ctrl+3")
-    assert desk.bench.review.isAncestorOf(QApplication.focusWidget())
+    assert driver.bench.review.isAncestorOf(QApplication.focusWidget())
     press("Ctrl+Shift+M")
-    await until(lambda: task(desk, "T2").task.state == "merged")
+    await until(lambda: task(driver, "T2").task.state == "merged")
 
     press("Ctrl+Shift+H")
     press("Ctrl+3")
     for _ in range(2):
         press("Up")
     press("Return")
-    await until(lambda: reviewed(desk, "T1"))
+    await until(lambda: reviewed(driver, "T1"))
     press("Ctrl+3")
     press("Ctrl+Shift+M")
-    await until(lambda: task(desk, "T1").task.state == "merged")
+    await until(lambda: task(driver, "T1").task.state == "merged")
     assert run_git(repository, "ls-files").split() == ["README.md", "notes.md", "todo.md"]

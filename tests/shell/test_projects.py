@@ -15,39 +15,39 @@ from tests.support.scripted_agent import ScriptedAgent
 from tests.support.window import choose, click, click_row, find, open_menu, press, type_text, until, words
 
 
-async def test_a_plain_folder_is_offered_a_repository(desk):
-    folder = desk.folder / "我的 notes"
+async def test_a_plain_folder_is_offered_a_repository(driver):
+    folder = driver.folder / "我的 notes"
     folder.mkdir()
     press("Ctrl+O")
-    dialog = find(desk.window, Dialog)
-    dialog.source.setText(f"{desk.folder}/nowhere")
+    dialog = find(driver.window, Dialog)
+    dialog.source.setText(f"{driver.folder}/nowhere")
     await click(dialog, "Add")
     await until(lambda: "does not exist" in words(dialog))
     dialog.source.setText(f'"~/{folder.name}/"')
     find(dialog, Tabs).choose("auto")
     await click(dialog, "Add")
     await click(dialog, "Create one")
-    await until(lambda: "What should happen in 我的 notes?" in words(desk.window))
+    await until(lambda: "What should happen in 我的 notes?" in words(driver.window))
     assert run_git(folder, "rev-list", "--count", "HEAD") == "1"
-    assert [project.rules.permissions for project in desk.link.projects.values()] == ["auto"]
+    assert [project.rules.permissions for project in driver.link.projects.values()] == ["auto"]
 
 
-async def test_a_git_url_is_cloned(desk):
-    origin = make_repository(desk.folder / "origin")
+async def test_a_git_url_is_cloned(driver):
+    origin = make_repository(driver.folder / "origin")
     press("Ctrl+O")
-    dialog = find(desk.window, Dialog)
+    dialog = find(driver.window, Dialog)
     dialog.source.setText(origin.as_uri())
     await click(dialog, "Add")
-    [project] = await until(lambda: desk.link.projects.values())
-    await until(lambda: desk.workspace.location.project == project.id)
+    [project] = await until(lambda: driver.link.projects.values())
+    await until(lambda: driver.workspace.location.project == project.id)
     assert run_git(project.path, "remote", "get-url", "origin") == origin.as_uri()
 
 
-async def test_cancel_ends_a_clone_that_hangs(desk):
+async def test_cancel_ends_a_clone_that_hangs(driver):
     callers = asyncio.Queue()
     async with await asyncio.start_server(lambda *caller: callers.put_nowait(caller), "127.0.0.1", 0) as server:
         press("Ctrl+O")
-        dialog = find(desk.window, Dialog)
+        dialog = find(driver.window, Dialog)
         dialog.source.setText(f"git://127.0.0.1:{server.sockets[0].getsockname()[1]}/silent.git")
         await click(dialog, "Add")
         await until(lambda: callers.qsize() and find(dialog, QProgressBar))
@@ -56,24 +56,24 @@ async def test_cancel_ends_a_clone_that_hangs(desk):
         hung_up = asyncio.ensure_future(reader.read())
         await until(hung_up.done)
         writer.close()
-    await until(lambda: not list(desk.folder.rglob("silent*")))
-    assert not desk.link.projects
+    await until(lambda: not list(driver.folder.rglob("silent*")))
+    assert not driver.link.projects
 
 
-async def test_the_start_page_says_why_an_agent_cannot_coordinate_and_offers_commands(desk):
-    await desk.add_agent("plain", ScriptedAgent(desk.folder / "plain", without=["systemPrompt"]))
-    project = await desk.add_project(files={"Makefile": "test:\n\ttrue\n"})
-    start = desk.bench.start
+async def test_the_start_page_says_why_an_agent_cannot_coordinate_and_offers_commands(driver):
+    await driver.add_agent("plain", ScriptedAgent(driver.folder / "plain", without=["systemPrompt"]))
+    project = await driver.add_project(files={"Makefile": "test:\n\ttrue\n"})
+    start = driver.bench.start
     await until(lambda: "does not accept a system prompt" in words(start) and "No agent here" in words(start))
     type_text("hello", start.composer.editor)
     assert not start.composer.send_button.isEnabled()
 
-    await desk.add_agent()
+    await driver.add_agent()
     await until(start.composer.send_button.isEnabled)
     assert [start.agent.itemText(at) for at in range(start.agent.count())] == ["scripted"]
-    assert desk.link.projects[project.id].repositories[0].check is None
+    assert driver.link.projects[project.id].repositories[0].check is None
     await click(start, "Use")
-    await until(lambda: desk.link.projects[project.id].repositories[0].check == "make test")
+    await until(lambda: driver.link.projects[project.id].repositories[0].check == "make test")
 
 
 async def test_a_new_conversation_is_marked_manual_and_follows_mine_and_all(shop):

@@ -39,13 +39,13 @@ def test_a_damaged_settings_file_is_set_aside(tmp_path, damage):
     assert kept.read_bytes() == damage and str(kept) in message
 
 
-async def test_language_theme_and_size_change_at_once(desk):
+async def test_language_theme_and_size_change_at_once(driver):
     press("Ctrl+,")
     for name, key in (("Theme", "End"), ("Text size", "End"), ("Language", "End")):
-        press(key, find(desk.window, Select, name))
-    assert theme().dark and desk.window.sidebar.font().pixelSize() == 20
-    assert "文字大小" in words(desk.window)
-    assert desk.window.sidebar.places.rows[0].title == "新建对话"
+        press(key, find(driver.window, Select, name))
+    assert theme().dark and driver.window.sidebar.font().pixelSize() == 20
+    assert "文字大小" in words(driver.window)
+    assert driver.window.sidebar.places.rows[0].title == "新建对话"
     assert QCoreApplication.translate("QPlatformTheme", "Cancel") == "取消"
 
 
@@ -81,36 +81,36 @@ async def test_a_refused_rule_keeps_what_was_typed_and_names_the_cause(shop):
     await until(lambda: "max_workers" not in words(shop.window))
 
 
-async def test_agents_roles_and_servers_are_added(desk):
+async def test_agents_roles_and_servers_are_added(driver):
     async def fill(section, button, **fields):
-        await click_row(desk.window.page.sections, section)
-        await click(desk.window, button)
-        dialog = find(desk.window, Dialog)
+        await click_row(driver.window.page.sections, section)
+        await click(driver.window, button)
+        dialog = find(driver.window, Dialog)
         for name, text in fields.items():
             find(dialog, LineEdit, name.replace("_", " ")).setText(text)
         return dialog
 
     async def save(dialog):
         await click(dialog, "Save")
-        await until(lambda: not find(desk.window, Dialog))
+        await until(lambda: not find(driver.window, Dialog))
 
-    desk.workspace.open_settings()
+    driver.workspace.open_settings()
     dialog = await fill("Agents", "Add an agent", Name="mine", Command="no-such-program")
     await click(dialog, "Save")
     await until(lambda: "no-such-program" in dialog.banner.label.text())
-    find(dialog, LineEdit, "Command").setText(shlex.join(desk.agent.command()))
+    find(dialog, LineEdit, "Command").setText(shlex.join(driver.agent.command()))
     await save(dialog)
-    await until(lambda: "It can coordinate" in words(desk.window))
+    await until(lambda: "It can coordinate" in words(driver.window))
 
     await save(await fill("Roles", "Add a role", Name="poet"))
-    await click(desk.window, "Remove poet")
-    await click(desk.window, "Undo")
-    await until(lambda: "poet" in words(desk.window).splitlines())
+    await click(driver.window, "Remove poet")
+    await click(driver.window, "Undo")
+    await until(lambda: "poet" in words(driver.window).splitlines())
 
     dialog = await fill("MCP servers", "Add a server", Name="docs", Command_or_URL="docs-server 'a b'")
     find(dialog, TextEdit).setPlainText("\nKEY=hush\n")
     await save(dialog)
-    [server] = await desk.link.call(ListToolServers())
+    [server] = await driver.link.call(ListToolServers())
     assert (server.command, server.secret_names) == (["docs-server", "a b"], ["KEY"])
 
 
@@ -153,11 +153,11 @@ async def test_a_burst_is_one_notification_and_the_return_has_a_summary(shop, tm
     assert shop.link.conversations[shop.workspace.location.conversation].title == "Two"
 
 
-async def test_diagnostics_are_exported(desk):
-    desk.workspace.open_settings("machines")
-    await click(desk.window, "Export…")
-    picker = await until(lambda: find(desk.window, QFileDialog))
+async def test_diagnostics_are_exported(driver):
+    driver.workspace.open_settings("machines")
+    await click(driver.window, "Export…")
+    picker = await until(lambda: find(driver.window, QFileDialog))
     picker.accept()
-    await until(lambda: "quarterdeck-diagnostics" in words(desk.window))
-    [archive] = desk.folder.glob("quarterdeck-diagnostics-*.zip")
+    await until(lambda: "quarterdeck-diagnostics" in words(driver.window))
+    [archive] = driver.folder.glob("quarterdeck-diagnostics-*.zip")
     assert zipfile.is_zipfile(archive)

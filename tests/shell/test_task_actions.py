@@ -155,14 +155,14 @@ async def test_the_coordinator_is_named_instructed_and_its_proposed_trigger_conf
     await until(lambda: shop.link.projects[project].coordinator != first and shop.bench)
 
 
-async def test_a_fork_that_takes_long_can_be_cancelled(desk):
-    agent = ScriptedAgent(desk.folder / "slow", before={"session/fork": [{"gate": "never"}]})
-    await desk.add_agent(agent=agent)
-    await desk.add_project()
-    chat = await desk.chat("Slow")
-    await open_menu(desk.bench.board.cards, "Slow")
+async def test_a_fork_that_takes_long_can_be_cancelled(driver):
+    agent = ScriptedAgent(driver.folder / "slow", before={"session/fork": [{"gate": "never"}]})
+    await driver.add_agent(agent=agent)
+    await driver.add_project()
+    chat = await driver.chat("Slow")
+    await open_menu(driver.bench.board.cards, "Slow")
     await choose("Start a side chat")
-    await until(lambda: agent.requests("session/fork") and len(desk.link.conversations) == 2)
-    await click(desk.window, "Cancel")
-    await until(lambda: list(desk.link.conversations) == [chat.id])
-    assert current_toast(desk.window) is None
+    await until(lambda: agent.requests("session/fork") and len(driver.link.conversations) == 2)
+    await click(driver.window, "Cancel")
+    await until(lambda: list(driver.link.conversations) == [chat.id])
+    assert current_toast(driver.window) is None

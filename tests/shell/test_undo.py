@@ -61,17 +61,17 @@ async def test_a_conversation_an_agent_and_a_project_go_at_once_and_can_come_bac
 
 
 @pytest.mark.parametrize("kind", ["trigger", "server"])
-async def test_a_trigger_and_a_server_can_come_back(desk, kind):
-    window, link, project = desk.window, desk.link, await desk.add_project()
+async def test_a_trigger_and_a_server_can_come_back(driver, kind):
+    window, link, project = driver.window, driver.link, await driver.add_project()
     listing = ListTriggers(project="shop") if kind == "trigger" else ListToolServers()
     if kind == "trigger":
         await link.call(
             SaveTrigger(project="shop", name="docs", instruction="Go.", source=ScheduleSource(when="@yearly"))
         )
-        desk.workspace.open_project(link, project.id, "triggers")
+        driver.workspace.open_project(link, project.id, "triggers")
     else:
         await link.call(SaveToolServer(name="docs", command=["docs-server"], secrets={"KEY": "hush"}))
-        desk.workspace.open_settings("tool_servers")
+        driver.workspace.open_settings("tool_servers")
     before = await link.call(listing)
 
     async def remove():

@@ -69,14 +69,14 @@ class WindowDriver:
 
 
 @pytest.fixture
-async def desk(home, tmp_path):
+async def driver(home, tmp_path):
     async with main_window(home) as window:
         yield WindowDriver(window, tmp_path)
 
 
 @pytest.fixture
-async def shop(desk):
+async def shop(driver):
     """The window on the project "shop", with the agent "scripted"."""
-    await desk.add_agent()
-    desk.project = await desk.add_project()
-    return desk
+    await driver.add_agent()
+    driver.project = await driver.add_project()
+    return driver
