@@ -19,6 +19,7 @@ from quarterdeck.ui.frame.sidebar import Sidebar
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.removal import finish_removals
+from quarterdeck.ui.review.unsent import move_old_reviews
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.shell.workspace import Location, PageName, Workspace
@@ -85,6 +86,8 @@ class MainWindow(QMainWindow):
             QShortcut(QKeySequence(command.keys), self).activated.connect(command.run)
         workspace.moved.connect(self._show_location)
         workspace.changed.connect(self._show_strip)
+        move_old_reviews(link)
+        workspace.link_added.connect(move_old_reviews)
         workspace.link_removed.connect(self._drop_pages)
         workspace.demo_requested.connect(self.demo.enter)
         preferences().changed.connect(self._on_preferences)

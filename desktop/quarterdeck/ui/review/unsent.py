@@ -1,6 +1,7 @@
 """Reviews that are written and not yet sent. The engine keeps them, as drafts."""
 
 import asyncio
+from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 from PySide6.QtCore import QObject
@@ -9,10 +10,14 @@ from quarterdeck.domain.diffs import LineComment, ReviewDraft, review_place
 from quarterdeck.ui.chat.drafts import Drafts
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
+from quarterdeck.ui.widgets import spawn
 
 # Where earlier releases kept them in the window's settings, by conversation.
 _OLD_COMMENTS = "review.comments"
 _OLD_SUMMARIES = "review.summaries"
+
+# A read that overlaps the move could find the review in neither place.
+_reading: WeakKeyDictionary[EngineLink, asyncio.Lock] = WeakKeyDictionary()
 
 
 class UnsentReviews:
@@ -20,7 +25,7 @@ class UnsentReviews:
 
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         self.drafts = Drafts(link, parent)
-        self._reading = asyncio.Lock()  # a read that overlaps the move could find the review in neither place
+        self._reading = _reading.setdefault(link, asyncio.Lock())
 
     async def read(self, conversation: str) -> ReviewDraft:
         async with self._reading:
@@ -33,6 +38,23 @@ class UnsentReviews:
 
     def keep(self, conversation: str, review: ReviewDraft) -> None:
         self.drafts.keep(review_place(conversation), review.as_text())
+
+
+def move_old_reviews(link: EngineLink) -> None:
+    """On each connection, moves the reviews of this engine's tasks out of the settings."""
+
+    async def move(conversations: list[str]) -> None:
+        reviews = UnsentReviews(link, link)
+        for conversation in conversations:
+            await reviews.read(conversation)
+
+    def on_synced() -> None:
+        saved = {*preferences().recall(_OLD_COMMENTS, {}), *preferences().recall(_OLD_SUMMARIES, {})}
+        conversations = [id for id in saved if id in link.conversations]
+        if conversations:
+            spawn(link, move(conversations), on_error=lambda error: None)  # the next connection tries again
+
+    link.synced.connect(on_synced)
 
 
 def _add_from_settings(review: ReviewDraft, conversation: str) -> bool:
