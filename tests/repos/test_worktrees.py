@@ -5,7 +5,7 @@ import pytest
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.by_products import expect_by_products, note_by_products
-from quarterdeck.repos.leftovers import at_risk
+from quarterdeck.repos.leftovers import at_risk, note_outputs
 from quarterdeck.repos.readonly import refresh_checkout, remove_checkout, undo_changes
 from quarterdeck.repos.snapshots import commit_work, snapshot
 from quarterdeck.repos.worktrees import create_worktree, registration, remove_worktree, unused_branch
@@ -189,3 +189,13 @@ async def test_the_coordinators_checkout_follows_the_base_without_dropping_a_cha
     assert await undo_changes(repository, folder, "refs/drift/1") == []
     await remove_checkout(repository, folder)
     assert len(run_git(repository, "worktree", "list").splitlines()) == 1
+
+
+async def test_caches_and_the_checks_own_outputs_are_no_loss_until_somebody_edits_them(repository, worktree, tmp_path):
+    cache = {".pytest_cache/.gitignore": "*\n", ".pytest_cache/v/cache/nodeids": "[]"}
+    write_files(worktree, cache | {"build/app.js": "built", "build/notes.txt": "mine"})
+    write_files(tmp_path / "checked", {"build/app.js": "built"})
+    await note_outputs(repository, worktree, tmp_path / "checked")
+    assert await at_risk(repository, worktree) == ["build/notes.txt"]
+    write_files(worktree, {"build/app.js": "mended by hand"})
+    assert await at_risk(repository, worktree) == ["build/app.js", "build/notes.txt"]

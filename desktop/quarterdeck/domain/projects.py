@@ -53,6 +53,14 @@ class Rules(Model):
     memory_remote: str | None = None
 
 
+class Notice(Model):
+    """Something about a repository that the person should know. It goes when it is no longer true."""
+
+    repository: str
+    kind: str  # `behind`, `missing` or `no_base`
+    text: Phrase
+
+
 class Project(Model):
     id: str
     name: str
@@ -62,3 +70,4 @@ class Project(Model):
     coordinator: str | None = None  # a conversation's id
     paused: Phrase | None = None
     created_at: float = 0
+    notices: list[Notice] = []

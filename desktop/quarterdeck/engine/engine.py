@@ -56,6 +56,7 @@ class Engine:
         self.unused_attachments = UnusedAttachments(core)
         task_parts = TaskParts(core)
         self.tasks = Tasks(core, task_parts)
+        self.following = task_parts.following
         self.pulls = Pulls(core, task_parts.forge_merges)
         self.memory = Memory(core)
         self.usage = UsageService(core)

@@ -12,6 +12,7 @@ from typing import Literal
 from quarterdeck.domain.diffs import ChangedFile, Diff
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import KB, MB
+from quarterdeck.repos.filters import checked_out, filters_of
 from quarterdeck.repos.git import git, nul_separated
 from quarterdeck.repos.patches import decode_patch
 from quarterdeck.repos.wording import printable
@@ -20,6 +21,8 @@ from quarterdeck.system.decoding import decode_text
 HUGE_FILE_BYTES = 4 * MB
 ALL_PATCHES_BYTES = 16 * MB  # files past this are listed as huge
 _UTF16_BYTES = 128 * KB
+_FILTERED_FILES = 50  # each costs two runs of its filter
+_LFS_SIZE = re.compile(r"^[-+ ]size (\d+)$", re.MULTILINE)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _COMPARE = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
@@ -141,7 +144,29 @@ def _compare_texts(file: ChangedFile, old: str, new: str) -> None:
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), *names, lineterm=""))
     file.patch = "\n".join([f"diff --git {names[0]} {names[1]}", *lines, ""])
     file.added, file.removed = (sum(line[0] == sign for line in lines[2:]) for sign in "+-")
-    file.encoding = "UTF-16"
+
+
+async def _show_unfiltered(folder: Path, changes: list[Change], files: list[ChangedFile]) -> None:
+    """An encrypted file or an LFS pointer is shown by what it stands for."""
+    filters = await filters_of(folder, [change.path for change in changes])
+    opaque = [
+        (change, file)
+        for change, file in zip(changes, files, strict=True)
+        if change.path in filters and (file.kind == "binary" or filters[change.path] == "lfs")
+    ]
+    for change, file in opaque[:_FILTERED_FILES]:
+        if any(int(size) > HUGE_FILE_BYTES for size in _LFS_SIZE.findall(file.patch or "")):
+            continue  # the pointer says how large it is
+        with suppress(KnownError):  # locked, or out of reach: it is shown as stored
+            contents = {blob: await checked_out(folder, change.path, blob, HUGE_FILE_BYTES) for blob in change.contents}
+            await asyncio.to_thread(_show_contents, change, file, contents)
+
+
+def _show_contents(change: Change, file: ChangedFile, contents: dict[str, bytes | None]) -> None:
+    texts = _texts_among({blob: content for blob, content in contents.items() if content is not None})
+    if len(texts) == len(contents):
+        file.kind = "text"
+        _compare_texts(file, texts.get(change.blobs[0], ""), texts.get(change.blobs[1], ""))
 
 
 def _describe(
@@ -171,6 +196,7 @@ def _describe(
                 file.kind = "generated"
         elif all(blob in texts for blob in change.contents):
             _compare_texts(file, texts.get(change.blobs[0], ""), texts.get(change.blobs[1], ""))
+            file.encoding = "UTF-16"
         else:
             file.kind = "binary"
         files.append(file)
@@ -190,4 +216,6 @@ async def read_diff(folder: Path, old: str, new: str) -> Diff:
         sections = _SECTION.split(patches.data)
         return _describe(changes, sections[:-1] if patches.cut else sections, sizes, texts, generated)
 
-    return Diff(base=old, commit=new, files=await asyncio.to_thread(describe))
+    files = await asyncio.to_thread(describe)
+    await _show_unfiltered(folder, changes, files)
+    return Diff(base=old, commit=new, files=files)

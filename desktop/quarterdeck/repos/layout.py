@@ -8,7 +8,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.git import git
 
 
-def _git_folders(folder: Path) -> tuple[Path, Path]:
+def git_folders(folder: Path) -> tuple[Path, Path]:
     """Read as gitrepository-layout(5) describes: they are needed so often that asking git would double its runs."""
     own = folder / ".git"
     try:
@@ -24,19 +24,19 @@ def _git_folders(folder: Path) -> tuple[Path, Path]:
 
 async def git_folder(folder: Path) -> Path:
     """Where this checkout's index and HEAD are."""
-    return (await asyncio.to_thread(_git_folders, folder))[0]
+    return (await asyncio.to_thread(git_folders, folder))[0]
 
 
 async def common_folder(folder: Path) -> Path:
     """Where the objects and refs that all its worktrees share are."""
-    return (await asyncio.to_thread(_git_folders, folder))[1]
+    return (await asyncio.to_thread(git_folders, folder))[1]
 
 
 async def markers_left(folder: Path, *names: str) -> list[str]:
     """Of what git leaves during a merge, a cherry-pick or the like. The reftable format keeps some as refs."""
 
     def look() -> tuple[set[str], bool]:
-        git_dir = _git_folders(folder)[0]
+        git_dir = git_folders(folder)[0]
         return {name for name in names if (git_dir / name).exists()}, (git_dir / "reftable").is_dir()
 
     async def is_ref(name: str) -> bool:

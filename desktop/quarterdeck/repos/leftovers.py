@@ -1,6 +1,7 @@
 """What removing a worktree would lose even after a snapshot."""
 
 import asyncio
+import json
 import os
 from pathlib import Path
 
@@ -9,13 +10,43 @@ from quarterdeck.repos.git import git
 from quarterdeck.repos.included import digest, included_files
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.wording import printable
-from quarterdeck.repos.worktrees import submodules
+from quarterdeck.repos.worktrees import registration, submodules
+from quarterdeck.system.atomic import write_atomically
+
+_OUTPUTS = "quarterdeck-outputs"  # in the worktree's git folder
+
+
+async def note_outputs(repository: Path, worktree: Path, checked: Path) -> None:
+    """Call it after a check in the folder `checked`. A worker that ran the check itself made the same files."""
+    git_dir = await registration(repository, worktree)
+    if git_dir is None or not await asyncio.to_thread(worktree.is_dir):
+        return
+    ignored = await loose_files(worktree, untracked_too=False)
+    set_up = {stamp.split(" ", 2)[-1] for stamp in await asyncio.to_thread(recorded, git_dir)}
+
+    def note() -> None:
+        outputs = [stamp for path, stamp in ignored.items() if path not in set_up and os.path.lexists(checked / path)]
+        if outputs:
+            write_atomically(git_dir / _OUTPUTS, json.dumps(outputs).encode())
+
+    await asyncio.to_thread(note)
+
+
+def _outputs(git_dir: Path) -> set[str]:
+    record = git_dir / _OUTPUTS
+    return set(json.loads(record.read_bytes() or b"[]")) if record.exists() else set()
+
+
+def _is_in_cache(folder: Path, path: str) -> bool:
+    """A cache that ignores itself, as pytest's does, is listed by git file by file."""
+    return any(is_cache(folder / parent) for parent in Path(path).parents[:-1])
 
 
 def _unsaved_files(folder: Path, git_dir: Path, ignored: dict[str, str], inner: set[str]) -> set[str]:
-    made = recorded(git_dir)
+    made = recorded(git_dir) | _outputs(git_dir)
     copies = included_files(git_dir)
     found = {path for path, stamp in ignored.items() if stamp not in made and path not in copies}
+    found = {path for path in found if not _is_in_cache(folder, path)}
     found |= {path for path, was in copies.items() if (folder / path).exists() and digest(folder / path) != was}
     for parent, folders, _ in os.walk(folder):  # a snapshot holds a nested repository's files, but not its history
         if ".git" in folders and Path(parent) != folder:

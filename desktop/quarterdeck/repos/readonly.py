@@ -10,7 +10,14 @@ from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.refs import branch_tip, fresh_ref, resolve
 from quarterdeck.repos.snapshots import snapshot
 from quarterdeck.repos.wording import printable
-from quarterdeck.repos.worktrees import create_worktree, fill_submodules, is_ready, remove_worktree, submodules
+from quarterdeck.repos.worktrees import (
+    create_worktree,
+    discard_if_forgotten,
+    fill_submodules,
+    is_ready,
+    remove_worktree,
+    submodules,
+)
 
 _EXPECTED = "refs/worktree/quarterdeck/expected"  # refs/worktree/ is private to each worktree
 _MOVING = "quarterdeck-moving"  # in its git folder: whatever differs now is our own doing
@@ -20,6 +27,7 @@ async def refresh_checkout(repository: Path, folder: Path, base: str) -> None:
     """Creates the checkout, or moves it to the tip of `base`."""
     tip = await branch_tip(repository, base)
     async with exclusively(folder):
+        await discard_if_forgotten(repository, folder)
         if not await is_ready(repository, folder):
             await create_worktree(repository, folder, tip, include=False)
         elif await resolve(folder, _EXPECTED) == tip:
@@ -41,6 +49,7 @@ async def clear_half_made(repository: Path, folder: Path) -> None:
 async def undo_changes(repository: Path, folder: Path, ref: str) -> list[str]:
     """Saves any change to `ref`, undoes it and returns its paths. If the saving fails, nothing is undone."""
     async with exclusively(folder):
+        await discard_if_forgotten(repository, folder)
         return await _undo(repository, folder, ref) if await is_ready(repository, folder) else []
 
 

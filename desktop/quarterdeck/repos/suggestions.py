@@ -42,8 +42,18 @@ def _first(prefix: str, offered: object, *wanted: str) -> str | None:
     return next((f"{prefix} {name}" for name in wanted if name in names), None)
 
 
+def _is_in_or_above(folder: Path, name: str) -> bool:
+    """A package of a monorepo shares the lock file of its workspace."""
+    for each in (folder, *folder.parents):
+        if (each / name).exists():
+            return True
+        if (each / ".git").exists():
+            break
+    return False
+
+
 def _node(root: Path) -> Guess:
-    _, manager, setup = next(entry for entry in _NODE_MANAGERS if (root / entry[0]).exists())
+    _, manager, setup = next(entry for entry in _NODE_MANAGERS if _is_in_or_above(root, entry[0]))
     try:
         scripts = dict(json.loads(_text(root / "package.json"))["scripts"])
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -54,7 +64,7 @@ def _node(root: Path) -> Guess:
 
 
 def _python(root: Path) -> Guess:
-    if (root / "uv.lock").exists():
+    if _is_in_or_above(root, "uv.lock"):
         setup = "uv sync"
         python = "uv run python"
     elif (root / "poetry.lock").exists():

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos.filters import share_keys
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.repos.git import git
 from quarterdeck.repos.included import copy_included
@@ -49,7 +50,40 @@ def _is_usable(folder: Path, git_dir: Path | None) -> bool:
 
 async def is_ready(repository: Path, folder: Path) -> bool:
     """False if `folder` holds nothing that anyone could miss. Raises if it holds files that git has forgotten."""
-    return await asyncio.to_thread(_is_usable, folder, await registration(repository, folder))
+    git_dir = await registration(repository, folder)
+    usable = await asyncio.to_thread(_is_usable, folder, git_dir)
+    if usable and git_dir:
+        await share_keys(repository, git_dir)  # the person may have begun to use git-crypt since
+    return usable
+
+
+async def is_forgotten(repository: Path, folder: Path) -> bool:
+    """Whether `folder` is a worktree that the repository does not know, as after it was cloned again."""
+    return await asyncio.to_thread((folder / ".git").is_file) and await registration(repository, folder) is None
+
+
+async def discard_if_forgotten(repository: Path, folder: Path) -> None:
+    """For a checkout that holds nobody's work."""
+    if await is_forgotten(repository, folder):
+        await delete_folder(folder)
+
+
+async def reattach_worktree(repository: Path, folder: Path, branch: str, start: str) -> None:
+    """Makes a forgotten worktree known again. Its files stay as they are, and count as uncommitted changes."""
+    empty = folder.with_name(f"{folder.name}-reattached")
+    await remove_worktree(repository, empty)  # left by a crash
+    async with exclusively(repository):
+        await git(repository, "worktree", "add", "--no-checkout", "--detach", str(empty), start)
+    git_dir = await git_folder(empty)
+    await _leave_sparse_checkout(empty, git_dir)
+    await share_keys(repository, git_dir)
+    if not await resolve(repository, f"refs/heads/{branch}"):
+        await git(repository, "update-ref", f"refs/heads/{branch}", start, "")
+    await git(empty, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
+    await git(empty, "read-tree", "HEAD")
+    await asyncio.to_thread((git_dir / "gitdir").write_bytes, os.fsencode(folder.resolve() / ".git") + b"\n")
+    await asyncio.to_thread((empty / ".git").replace, folder / ".git")
+    await delete_folder(empty)
 
 
 async def create_worktree(
@@ -79,6 +113,7 @@ async def create_worktree(
             await git(repository, "worktree", "add", "--no-checkout", "--lock", f"--reason={_UNFINISHED}", *what)
         git_dir = await git_folder(folder)
         await _leave_sparse_checkout(folder, git_dir)
+        await share_keys(repository, git_dir)
         await git(folder, "read-tree", "--reset", "-u", "HEAD")
         missing = await fill_submodules(repository, folder)
         if saved and await resolve(folder, f"{saved}^") == await resolve(folder, "HEAD"):

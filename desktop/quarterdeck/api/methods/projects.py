@@ -58,6 +58,15 @@ class ContinueProject(Command, Returns[Project]):
     project: str
 
 
+class UpdateBase(Command, Returns[Project]):
+    """Fetches a repository's remote, and brings its base branch up to date. Nothing is pushed."""
+
+    method = "project.update"
+    after_crash = "repeat"
+    project: str
+    repository: str | None = None
+
+
 class RemoveProject(Command, Returns[None]):
     """Forgets a project and its conversations. Its repositories and branches stay."""
 

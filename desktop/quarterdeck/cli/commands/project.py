@@ -22,28 +22,45 @@ def _setting(value: object) -> str:
     return value if isinstance(value, str) else "-" if value is None else as_json(value)
 
 
+def notices(project: Json) -> list[str]:
+    import shlex
+
+    def offer(notice: Json) -> str:
+        words = ["quarterdeck", "project", "update", project["name"]]
+        words += ["--repository", notice["repository"]] if len(project["repositories"]) > 1 else []
+        return "\n" + tr("repositories.update_with", command=shlex.join(words)) if notice["kind"] == "behind" else ""
+
+    return [styled(phrase(notice["text"]), "waiting") + offer(notice) for notice in project.get("notices", [])]
+
+
 def _show(project: Json) -> str:
     def repository(each: Json) -> str:
-        keys = ("path", "remote", "base", "setup", "check", "run")
-        return f"{styled(each['name'], 'bold')}\n{fields((key, _setting(each[key])) for key in keys)}"
+        keys = ("path", "folder", "remote", "base", "setup", "check", "run")
+        return f"{styled(each['name'], 'bold')}\n{fields((key, _setting(each.get(key) or None)) for key in keys)}"
 
     rules = fields((key, _setting(value)) for key, value in project["rules"].items())
     return blocks(
         styled(phrase(project["paused"]), "waiting"),
+        *notices(project),
         *map(repository, project["repositories"]),
         f"{styled(tr('cli_project.rules'), 'bold')}\n{rules}",
     )
 
 
+def _place(project: Json) -> str:
+    folder = project["repositories"][0].get("folder")
+    return f"{project['path']}/{folder}" if folder else str(project["path"])
+
+
 def _list(projects: Json) -> str:
-    rows = [[(each["name"], "code"), each["path"], (phrase(each["paused"]), "waiting")] for each in projects]
+    rows = [((each["name"], "code"), _place(each), (phrase(each["paused"]), "waiting")) for each in projects]
     return table(rows, header=tr("cli_project.columns")) if rows else tr("cli_project.none")
 
 
 def _added(project: Json) -> str:
     import shlex
 
-    return tr("cli_project.added", name=project["name"], path=project["path"], quoted=shlex.quote(project["name"]))
+    return tr("cli_project.added", name=project["name"], path=_place(project), quoted=shlex.quote(project["name"]))
 
 
 @command(
@@ -79,6 +96,12 @@ direct(
     "cli_project.suggest",
     "project.suggest",
     show=lambda found: fields(found.items()) or tr("cli_project.no_suggestions"),
+)
+direct(
+    "project update PROJECT [--repository NAME]",
+    "cli_project.update",
+    "project.update",
+    show=said("cli_project.updated"),
 )
 direct("project continue PROJECT", "cli_project.continue", "project.continue", show=said("cli_project.continued"))
 direct("project remove PROJECT", "cli_project.remove", "project.remove", show=said("cli_project.removed"))

@@ -134,6 +134,8 @@ class Forks(Service):
         folder = self.core.home / "projects" / source.project / "forks" / name
         if source.folder is None or not await asyncio.to_thread(origin.is_dir):
             raise KnownError("conversations.FOLDER_MISSING", folder=source.folder)
+        within = (await git(origin, "rev-parse", "--show-prefix", search_upwards=True)).text
+        origin = Path((await git(origin, "rev-parse", "--show-toplevel", search_upwards=True)).text)
         branch = await unused_branch(origin, f"quarterdeck/fork-{name[:6]}")
         tree = await working_tree(origin)
         await create_worktree(origin, folder, (await git(origin, "rev-parse", "HEAD")).text, branch=branch)
@@ -141,7 +143,7 @@ class Forks(Service):
         undo.push_async_callback(remove_worktree, origin, folder)
         await git(folder, "read-tree", "--reset", "-u", tree)
         await git(folder, "reset", "--quiet")
-        return folder, branch
+        return folder / within, branch
 
 
 def _copy(

@@ -26,7 +26,8 @@ class Imports(Service):
         """Each with the conversation that holds it already, if one does."""
         owner = await self.store.read(lambda tx: find_project(tx, project))
         async with self.core.agents.briefly(agent) as connection:
-            listed = [each for repo in owner.repositories for each in await connection.list_sessions(Path(repo.path))]
+            folders = [repository.working_folder() for repository in owner.repositories]
+            listed = [each for folder in folders for each in await connection.list_sessions(folder)]
         known = await self.store.read(lambda tx: _known(tx, agent))
         return [(each, known.get(each.id)) for each in listed]
 

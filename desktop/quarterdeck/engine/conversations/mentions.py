@@ -11,7 +11,8 @@ _SHOWN = 30
 
 
 async def matching_files(folder: Path, text: str) -> list[str]:
-    listing = await git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+    options = ("-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+    listing = await git(folder, "ls-files", *options, search_upwards=True)  # it may be a folder of a monorepo
     return await asyncio.to_thread(_best, listing.items, text.casefold())
 
 

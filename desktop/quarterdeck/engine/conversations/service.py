@@ -59,7 +59,8 @@ class Conversations(Service):
 
         def create(tx: Tx) -> Conversation:
             owner = find_project(tx, project)
-            row = new_row(tx, caller, owner.id, find_agent(tx, name).name, folder=owner.repositories[0].path)
+            folder = str(owner.repositories[0].working_folder())
+            row = new_row(tx, caller, owner.id, find_agent(tx, name).name, folder=folder)
             take_role(row, preset)
             return conversation_view(tx, tx.insert(row))
 

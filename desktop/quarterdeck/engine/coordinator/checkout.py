@@ -17,6 +17,12 @@ def checkout_folder(home: Path, project: str) -> Path:
     return home / "projects" / project / "desk"
 
 
+def starting_folder(project: ProjectRow) -> str:
+    """Within the checkout folder. A project that is one folder of a monorepo starts there."""
+    first, *others = project.repositories
+    return f"{first.name}/{first.folder}" if first.folder and not others else ""
+
+
 async def refresh(home: Path, project: ProjectRow, *, only_missing: bool) -> None:
     folder = checkout_folder(home, project.id)
     async with exclusively(folder):

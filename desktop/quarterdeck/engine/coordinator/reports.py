@@ -4,6 +4,7 @@ from sqlmodel import col, select
 
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.fences import defused, shortened
+from quarterdeck.engine.coordinator.checkout import starting_folder
 from quarterdeck.engine.core.agents import all_agents
 from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.store.cards import views
@@ -33,9 +34,10 @@ def standing_instructions(tx: Tx, project: ProjectRow, row: ConversationRow) -> 
         lines.append("You are not the coordinator in charge: you can read and advise, but not start or steer tasks.")
     for repository in project.repositories:
         check = f"its check is `{repository.check}`" if repository.check else "it has no check command"
-        lines.append(
-            f"Repository `{repository.name}`: read it in ./{repository.name}/; base `{repository.base}`; {check}."
-        )
+        place = "./" if starting_folder(project) else f"./{repository.name}/{repository.folder}"
+        lines.append(f"Repository `{repository.name}`: read it in {place}; base `{repository.base}`; {check}.")
+        if repository.folder:
+            lines.append(f"That is its folder `{repository.folder}`, where workers and commands start too.")
     default = rules.worker_agent or row.agent
     ready = ", ".join(agent.name for agent in all_agents(tx) if agent.handshake)
     lines.append(f"Up to {rules.max_workers} workers run at once, by default on {default}. Agents: {ready}.")

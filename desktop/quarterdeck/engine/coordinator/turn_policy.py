@@ -41,8 +41,10 @@ class CoordinatorPolicy(TurnPolicy):
     def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
         if row.marker is None or row.marker.version != COORDINATOR_VERSION:
             raise KnownError("coordinator.COORDINATOR_VERSION_UNSUPPORTED", version=row.marker and row.marker.version)
-        leads = tx.project(row.project).coordinator == row.id
-        return SessionSettings("read_only", system_prompt(), own_tools=True, leads=leads)
+        project = tx.project(row.project)
+        leads = project.coordinator == row.id
+        start = checkout.starting_folder(project)
+        return SessionSettings("read_only", system_prompt(), own_tools=True, leads=leads, start_in=start)
 
     def replaced(self, tx: Tx, old: ConversationRow, new: ConversationRow) -> None:
         if tx.project(old.project).coordinator == old.id:

@@ -21,7 +21,9 @@ def find_project(tx: Tx, named: str) -> ProjectRow:
     if row := next((each for each in projects if each.name.casefold() == name), None):
         return row
     if "\0" not in named and (path := pasted_path(named)).is_absolute():
-        owners = {Path(repository.path): each for each in projects for repository in each.repositories}
+        held = [(repository, each) for each in projects for repository in each.repositories]
+        owners = {Path(repository.path): each for repository, each in reversed(held)}
+        owners |= {repository.working_folder(): each for repository, each in held}  # projects may share a repository
         path = path.resolve()
         if folder := next((each for each in (path, *path.parents) if each in owners), None):
             return owners[folder]

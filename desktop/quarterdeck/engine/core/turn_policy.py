@@ -23,6 +23,7 @@ class SessionSettings:
     own_tools: bool = False
     persons_tools: bool = False
     leads: bool = False  # agents list our tools once, and the coordinator in charge has more than a fork
+    start_in: str = ""  # where the agent starts, within the conversation's folder
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.evidence.overlap_watcher import OverlapWatcher
+from quarterdeck.engine.following.lost_work import LostWork
+from quarterdeck.engine.following.service import Following
 from quarterdeck.engine.lifecycle.actions import TaskActions
 from quarterdeck.engine.lifecycle.reviewing import Reviewing
 from quarterdeck.engine.lifecycle.turn_policy import WorkerPolicy
@@ -32,6 +34,7 @@ class TaskParts:
         self.merges = MergeQueue(core, merger, self.commands, self.jobs, self.archive)
         self.checks = Checks(core, self.worktrees, self.commands, self.jobs, self.archive, self.merges.ask_by_rule)
         self.forge_merges = ForgeMerges(core, self.merges, self.checks)
+        self.following = Following(core, self.merges, LostWork(core.store, self.worktrees, self.checks))
         self.actions = TaskActions(
             core, self.worktrees, self.jobs, self.checks, self.merges, self.archive, self.previews
         )

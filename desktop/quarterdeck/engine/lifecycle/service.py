@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from sqlmodel import col, select
 
@@ -13,7 +12,6 @@ from quarterdeck.domain.tasks import Task, TaskSpec
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.engine.core.turns.messages import last_answer
-from quarterdeck.engine.evidence.staleness import notice_moves
 from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.recovery import recover
 from quarterdeck.engine.merging.reverting import revert
@@ -63,6 +61,10 @@ class Tasks(Service):
         await recover(self.core, self._parts)
         self._parts.overlaps.start()
         await self._parts.queue.start()
+        await self._parts.following.start()
+
+    async def close(self) -> None:
+        await self._parts.following.close()
 
     async def has_work(self) -> bool:
         return self._parts.previews.any_running
@@ -70,8 +72,8 @@ class Tasks(Service):
     # Reading
 
     async def notice_moves(self, project: str) -> None:
-        """Marks evidence as stale where its branch or base has moved."""
-        await notice_moves(self.store, project)
+        """Takes in whatever was done to the project's repositories outside the app."""
+        await self._parts.following.look(project)
 
     async def all_in(self, project: str) -> list[Task]:
         await self.notice_moves(project)
@@ -126,7 +128,7 @@ class Tasks(Service):
     async def suggest_commands(self, project: str, repository: str | None) -> tuple[str | None, str | None, str | None]:
         """Guesses at `setup`, `check` and `run`."""
         found = await self.store.read(lambda tx: find_repository(find_project(tx, project), repository))
-        return await asyncio.to_thread(suggest_commands, Path(found.path))
+        return await asyncio.to_thread(suggest_commands, found.working_folder())
 
     # Starting and directing
 

@@ -61,7 +61,9 @@ class WorkerPolicy(TurnPolicy):
         self._checks = checks
 
     def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
-        return SessionSettings(_ACCESS[tx.project(row.project).rules.permissions], own_tools=True, persons_tools=True)
+        context = context_of(tx, row.id)
+        access = _ACCESS[context.project.rules.permissions]
+        return SessionSettings(access, own_tools=True, persons_tools=True, start_in=context.repository.folder)
 
     def may_start(self, tx: Tx, row: ConversationRow) -> bool:
         project = tx.project(row.project)
@@ -147,7 +149,7 @@ class WorkerPolicy(TurnPolicy):
 def _own_commands(context: TaskContext) -> set[str]:
     """Exactly these: a longer command that begins with one is another command."""
     commands = [command.strip() for command in (context.repository.setup, context.repository.check) if command]
-    commands += [f"cd {shlex.quote(str(context.folder))} && {command}" for command in commands]
+    commands += [f"cd {shlex.quote(str(context.working_folder))} && {command}" for command in commands]
     wrapped = (shlex.join([shell, flag, each]) for each in commands for shell in _SHELLS for flag in ("-c", "-lc"))
     return {*commands, *wrapped}
 
@@ -165,6 +167,8 @@ def _introduction(tx: Tx, context: TaskContext) -> str:
     lines = [f"- This is task {task.id}, on branch `{task.branch}`, to be merged into `{task.base}`."]
     if earlier := contexts_numbered(tx, task.project, task.built_on):
         lines.append(f"- It starts on top of the work of {', '.join(each.id for each in earlier)}.")
+    if repository.folder:
+        lines.append(f"- You start in the project's folder, `{repository.folder}`. Your worktree is {context.folder}.")
     if repository.setup:
         lines.append(f"- `{repository.setup}` has been run for you.")
     if repository.check:

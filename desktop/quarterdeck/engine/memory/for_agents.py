@@ -115,10 +115,11 @@ class ForAgents:
 
     async def _brief(self, row: ConversationRow, message: str) -> str:
         def look(tx: Tx) -> tuple[list[str], str]:
-            if row.kind == "worker":
-                return [""], ""
             project = tx.project(row.project)
+            if row.kind == "worker":
+                return ["", *(f"{each.folder}/" for each in project.repositories if each.folder)], ""
             checkouts = [f"{each.name}/" for each in project.repositories]
+            checkouts += [f"{each.name}/{each.folder}/" for each in project.repositories if each.folder]
             leads = project.coordinator == row.id
             return checkouts, note_for_coordinator(tx, row.project) if leads else ""
 

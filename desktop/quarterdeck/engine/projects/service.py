@@ -80,9 +80,10 @@ class Projects(Service):
             raise KnownError("common.NOT_TEXT", name=key)
         if key == "path":
             return await self._relocate(project, repository, str(value or ""))
-        if key == "base":
+        if key in ("base", "folder"):
             chosen = await self.store.read(lambda tx: find_repository(find_project(tx, project), repository))
-            value = await _base_branch(Path(chosen.path), value)
+            read = _base_branch if key == "base" else _working_folder
+            value = await read(Path(chosen.path), value)
 
         def change(tx: Tx) -> Project:
             row = find_project(tx, project)
@@ -91,6 +92,8 @@ class Projects(Service):
             elif key in REPOSITORY_KEYS:
                 old = find_repository(row, repository)
                 new = old.model_copy(update={key: None if value is None else str(value)})
+                if new.folder != old.folder:
+                    _check_unclaimed(tx, new)
                 row.repositories = [new if each is old else each for each in row.repositories]
             else:
                 is_agent = key == "worker_agent" and value is not None
@@ -180,7 +183,9 @@ class Projects(Service):
             await initialise_repository(path)
             facts = await inspect_repository(path)
         root = await asyncio.to_thread(facts.root.resolve)
-        return Repository(name=root.name or "root", path=str(root), base=facts.branch or "", remote=facts.remote)
+        folder = _folder_within(root, await asyncio.to_thread(path.resolve))
+        name = (root / folder).name or "root"
+        return Repository(name=name, path=str(root), base=facts.branch or "", remote=facts.remote, folder=folder)
 
     async def _clone(self, caller: Caller, source: str) -> Path:
         def report(_phase: str, fraction: float | None) -> None:
@@ -207,6 +212,19 @@ async def _base_branch(root: Path, value: Value) -> str | None:
     return str(value)
 
 
+def _folder_within(root: Path, place: Path) -> str:
+    parts = place.relative_to(root).parts if place.is_relative_to(root) else ()
+    return "" if ".git" in parts else "/".join(parts)
+
+
+async def _working_folder(root: Path, value: Value) -> str:
+    """From a path that is absolute, or relative to the top of the repository."""
+    place = await asyncio.to_thread((root / pasted_path(str(value or "."))).resolve)
+    if not place.is_relative_to(root) or not await asyncio.to_thread(place.is_dir):
+        raise KnownError("repositories.FOLDER_NOT_INSIDE", folder=value, path=root)
+    return _folder_within(root, place)
+
+
 def _numbered(name: str, taken: list[str]) -> str:
     folded = {each.casefold() for each in taken}
     names = (f"{name}-{number}" if number > 1 else name for number in range(1, len(taken) + 2))
@@ -222,5 +240,5 @@ def _free_name(tx: Tx, name: str, keeper: ProjectRow | None = None) -> str:
 
 def _check_unclaimed(tx: Tx, repository: Repository) -> None:
     for row in tx.all(ProjectRow):
-        if any(each.path == repository.path for each in row.repositories):
-            raise KnownError("projects.PROJECT_EXISTS", path=repository.path, project=row.name)
+        if any(each.working_folder() == repository.working_folder() for each in row.repositories):
+            raise KnownError("projects.PROJECT_EXISTS", path=repository.working_folder(), project=row.name)

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.task_states import CLOSED
 from quarterdeck.engine.core.core import Core
-from quarterdeck.engine.tasks.context import TaskContext, change_task, load_context
+from quarterdeck.engine.tasks.context import TaskContext, change_task, context_of, load_context
 from quarterdeck.engine.tasks.previews import Previews
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.repos.git import git
@@ -83,14 +84,23 @@ class Archive:
             def note_saved(_: Tx, current: TaskContext) -> None:
                 current.task.saved = to_restore
 
-            await change_task(self._store, context.conversation, note_saved)
+            await self._record(context, note_saved)
         await remove_worktree(context.root, context.folder)
 
         def removed(_: Tx, context: TaskContext) -> None:
             context.task.forget_worktree()
             context.task.warn("kept", None)
 
-        await change_task(self._store, context.conversation, removed)
+        await self._record(context, removed)
+
+    async def _record(self, context: TaskContext, change: Callable[[Tx, TaskContext], None]) -> None:
+        """Never waits for room on a full disk, since removing the worktree is what makes room."""
+        try:
+            await self._store.write(lambda tx: change(tx, context_of(tx, context.conversation)))
+        except KnownError as error:
+            if error.code != "DISK_FULL":
+                raise
+            self._core.jobs.spawn(change_task(self._store, context.conversation, change), project=context.project.id)
 
     async def _drop_branch(self, context: TaskContext) -> None:
         task = context.task

@@ -50,7 +50,9 @@ class TaskCommands:
 
         try:
             env = command_environment(context, serving=seconds is None)
-            scope = await self._core.children.scope(context.project.id, folder)
+            start = context.repository.working_folder(folder)
+            await asyncio.to_thread(start.mkdir, parents=True, exist_ok=True)  # git checks out no empty folder
+            scope = await self._core.children.scope(context.project.id, start)
             return await run_command(
                 command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt, scope=scope
             )

@@ -27,6 +27,7 @@ async def list_all(engine: Engine, caller: Caller, call: api.ListProjects) -> li
 
 @handles(api.GetProject)
 async def get(engine: Engine, caller: Caller, call: api.GetProject) -> Project:
+    await engine.tasks.notice_moves(call.project)
     return await engine.projects.get(call.project)
 
 
@@ -38,6 +39,11 @@ async def change(engine: Engine, caller: Caller, call: api.SetProject) -> Projec
 @handles(api.ContinueProject)
 async def go_on(engine: Engine, caller: Caller, call: api.ContinueProject) -> Project:
     return await engine.projects.go_on(caller, call.project)
+
+
+@handles(api.UpdateBase)
+async def update_base(engine: Engine, caller: Caller, call: api.UpdateBase) -> Project:
+    return await engine.following.update(caller, call.project, call.repository)
 
 
 @handles(api.RemoveProject)

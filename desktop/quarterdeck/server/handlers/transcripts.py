@@ -15,6 +15,7 @@ from quarterdeck.engine.conversations.mentions import matching_files
 from quarterdeck.engine.core.lookup import find_conversation, find_project
 from quarterdeck.engine.core.turns import attachments
 from quarterdeck.engine.engine import Engine
+from quarterdeck.engine.tasks.context import load_context
 from quarterdeck.server.registry import handles
 from quarterdeck.store.cards import views
 from quarterdeck.store.entries import Transcript
@@ -85,9 +86,13 @@ async def export(engine: Engine, caller: Caller, call: api.Export) -> str:
 @handles(api.FindFiles)
 async def find_files(engine: Engine, caller: Caller, call: api.FindFiles) -> list[str]:
     row = await engine.conversations.row(call.conversation) if call.conversation else None
-    # A coordinator's own folder is no repository, and its briefs need paths from the repository's root.
-    own = row.folder if row and row.kind != "coordinator" else None
-    return await matching_files(Path(own or (await engine.projects.get(call.project)).path), call.text)
+    if row and row.kind == "worker":
+        return await matching_files((await load_context(engine.store, row.id)).working_folder, call.text)
+    if row and row.kind == "chat" and row.folder:
+        return await matching_files(Path(row.folder), call.text)
+    # A coordinator's briefs need paths from where workers start.
+    project = await engine.projects.get(call.project)
+    return await matching_files(project.repositories[0].working_folder(), call.text)
 
 
 @handles(Search)

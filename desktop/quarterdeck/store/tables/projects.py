@@ -5,7 +5,7 @@ from sqlmodel import Field
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import WakeItem
-from quarterdeck.domain.projects import Project, Repository, Rules
+from quarterdeck.domain.projects import Notice, Project, Repository, Rules
 from quarterdeck.store.columns import Row, belongs_to, new_id, record
 
 
@@ -21,6 +21,7 @@ class ProjectRow(Row, table=True):
     coordinator: str | None = None
     paused: Phrase | None = record(Phrase)
     created_at: float = 0
+    notices: list[Notice] = record(list[Notice], list)
 
     wakes: int = 0  # since the person last spoke or acted
     following_trigger: bool = False  # a trigger has woken the coordinator since then
@@ -37,6 +38,7 @@ class ProjectRow(Row, table=True):
             coordinator=self.coordinator,
             paused=self.paused,
             created_at=self.created_at,
+            notices=self.notices,
         )
 
 

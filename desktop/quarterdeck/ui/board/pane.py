@@ -3,8 +3,9 @@
 from PySide6.QtCore import QPoint, QTimer
 
 from quarterdeck.api.methods.conversations import ListConversations, ResumeInterrupted
-from quarterdeck.api.methods.projects import ContinueProject
+from quarterdeck.api.methods.projects import ContinueProject, UpdateBase
 from quarterdeck.domain.lanes import LANES
+from quarterdeck.domain.projects import Project
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import card_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
@@ -46,7 +47,10 @@ class BoardPane(LiveView):
         self.cards.opened.connect(self._on_opened)
         self.cards.menu_requested.connect(self._on_menu)
         self.paused, self.interrupted = Banner(), Banner()
-        self._banners = Surface("plain", column(self.paused, self.interrupted, margins=(SIDE, SIDE, SIDE, 0)))
+        self.notice = Banner()
+        self._banners = Surface(
+            "plain", column(self.paused, self.interrupted, self.notice, margins=(SIDE, SIDE, SIDE, 0))
+        )
         self._empty = EmptyState("square-kanban", "")
         add = IconButton("plus", Tr("board.new_task"), on_click=lambda: NewTaskDialog(self, link, self._project).open())
         header = Header(Label(Tr("board.title"), "strong"), STRETCH, add)
@@ -112,7 +116,24 @@ class BoardPane(LiveView):
             )
         else:
             self.interrupted.hide()
-        self._banners.setVisible(not (self.paused.isHidden() and self.interrupted.isHidden()))
+        self._show_notice(project)
+        self._banners.setVisible(not all(each.isHidden() for each in (self.paused, self.interrupted, self.notice)))
+
+    def _show_notice(self, project: Project | None) -> None:
+        if project is None or not project.notices:
+            self.notice.hide()
+            return
+        notice = min(project.notices, key=lambda each: each.kind == "behind")  # the gravest
+        if notice.kind != "behind":
+            self.notice.show_message(notice.text, "warning")
+            return
+        update = UpdateBase(project=project.id, repository=notice.repository)
+        self.notice.show_message(
+            notice.text,
+            "accent",
+            Tr("repositories.update"),
+            lambda: spawn(self, self._link.call(update), busy=self.notice.button),
+        )
 
     def _on_opened(self, row: Row) -> None:
         if row.key == _EARLIER:

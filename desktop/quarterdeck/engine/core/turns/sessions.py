@@ -167,7 +167,9 @@ class Sessions:
         if settings.own_tools:
             headers = {"Authorization": f"Bearer {live.token}"}
             servers.append(McpServer(OWN_TOOLS, url=await self._tools.url(), headers=headers))
-        return SessionSpec(Path(row.folder), settings.access, settings.system_prompt, servers, row.chosen)
+        start = Path(row.folder, settings.start_in)
+        await asyncio.to_thread(start.mkdir, parents=True, exist_ok=True)  # git checks out no empty folder
+        return SessionSpec(start, settings.access, settings.system_prompt, servers, row.chosen)
 
     async def _reopen(self, live: Live, spec: SessionSpec) -> OpenSession | None:
         row = live.row

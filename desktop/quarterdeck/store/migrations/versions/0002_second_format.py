@@ -27,6 +27,11 @@ def upgrade() -> None:
 # Projects
 
 
+@step
+def keep_notices_about_repositories() -> None:
+    op.add_column("projects", sa.Column("notices", sa.Text(), nullable=True))
+
+
 # Agents
 
 

@@ -1,0 +1,1 @@
+"""Keeps the board true when people use git themselves."""
