@@ -125,9 +125,11 @@ class ProjectSettings(LiveView):
             yield subheading(
                 Tr("rules.repository", name=each.name), ElidedLabel(each.path, "small", "muted", middle=True)
             )
-            keys = ("base", "setup", "check", "run")
+            row = partial(TextRule, self._link, project.id, repository=each.name)
             yield Group(
-                *(TextRule(self._link, project.id, key, Tr("rules.not_set"), repository=each.name) for key in keys)
+                row("base", Tr("rules.not_set")),
+                row("folder", Tr("rules.whole_repository")),
+                *(row(key, Tr("rules.not_set")) for key in ("setup", "check", "run")),
             )
             suggested = SuggestedCommands(self._link)
             suggested.show_project(project.id, each.name)
