@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -14,6 +14,7 @@ from quarterdeck.api.catalogue import event_types, signal_types
 from quarterdeck.api.contract import Command, Query, Returns
 from quarterdeck.api.launch import reach
 from quarterdeck.api.methods.engine import Hello, RetireEngine, Welcome
+from quarterdeck.api.peer import GLANCE_SECONDS, require_not_suspended
 from quarterdeck.api.tolerance import read_tolerantly
 from quarterdeck.api.wire import Origin
 from quarterdeck.domain.errors import KnownError
@@ -100,13 +101,23 @@ class Client:
         try:
             hello = Hello(api=wire.API_VERSION, account=account or wire.default_account(), origin=origin)
             async with asyncio.timeout(wire.HELLO_SECONDS):
-                client.welcome = await client.call(hello)
+                client.welcome = await client._unless_suspended(client.call(hello))
         except BaseException as error:
             await client.close()
             if isinstance(error, TimeoutError):
                 raise wire.not_answering() from None
             raise
         return client
+
+    async def _unless_suspended(self, call: Coroutine[Any, Any, R]) -> R:
+        answer = asyncio.create_task(call)
+        try:
+            await asyncio.wait([answer], timeout=GLANCE_SECONDS)
+            if not answer.done() and (connection := self._writer.get_extra_info("socket")):
+                require_not_suspended(connection)
+            return await answer
+        finally:
+            answer.cancel()
 
     async def _if_compatible(self) -> Self:
         try:

@@ -10,6 +10,7 @@ from pathlib import Path
 from quarterdeck.api.address import dial, make_private
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.platforms import own_command, start_detached
+from quarterdeck.system.shortages import probe, shortage
 
 FOLDER_TAKEN = 75  # the exit status of a detached engine that found the lock held
 START_SECONDS = 90  # a migration of a large store on a busy machine
@@ -27,7 +28,7 @@ def reach(home: Path, *, start: bool = True) -> socket.socket:
     try:
         return _start(home, output)
     except OSError as error:
-        raise KnownError("api.START_FAILED", cause=error) from error
+        raise shortage(error, home) or KnownError("api.START_FAILED", cause=error) from error
     finally:
         with suppress(OSError):  # Windows keeps an open file; there the next engine sweeps it away
             output.unlink()
@@ -56,4 +57,6 @@ def _failure(output: Path, status: int | None) -> KnownError:
     try:
         return KnownError.from_wire(json.loads(lines[-1]))
     except (IndexError, ValueError, KeyError, TypeError):
-        return KnownError("api.START_FAILED", cause="\n".join(lines[-8:]) or f"exit {status}")
+        cause = "\n".join(lines[-8:]) or f"exit {status}"
+        # On a full disk it could not even write why.
+        return probe(output.parent) or KnownError("api.START_FAILED", cause=cause)

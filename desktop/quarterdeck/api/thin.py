@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from quarterdeck.api import wire
 from quarterdeck.api.launch import reach
+from quarterdeck.api.peer import GLANCE_SECONDS, require_not_suspended
 from quarterdeck.domain.errors import KnownError
 
 
@@ -21,7 +22,7 @@ class ThinClient:
         self._splitter = wire.LineSplitter()
         self._lines: deque[bytes] = deque()
         try:
-            channel.settimeout(wire.HELLO_SECONDS)
+            channel.settimeout(min(GLANCE_SECONDS, wire.HELLO_SECONDS))
             self.welcome: wire.Message = self.query(
                 "hello", api=wire.API_VERSION, account=account or wire.default_account(), origin=origin
             )
@@ -77,7 +78,11 @@ class ThinClient:
             if data := self._channel.recv(wire.READ_BYTES):
                 return data
         except TimeoutError as error:
-            raise wire.not_answering() from error
+            require_not_suspended(self._channel)
+            if self._channel.gettimeout() == wire.HELLO_SECONDS:
+                raise wire.not_answering() from error
+            self._channel.settimeout(wire.HELLO_SECONDS)
+            return b""
         except OSError as error:
             raise KnownError("api.DISCONNECTED") from error
         raise KnownError("api.DISCONNECTED")

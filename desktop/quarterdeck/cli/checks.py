@@ -17,9 +17,12 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.terminal import phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
+from quarterdeck.maintenance.backups import DATABASE_NAME
+from quarterdeck.maintenance.integrity import require_whole
 from quarterdeck.system import preflight
 from quarterdeck.system.platforms import child_environment, has_display
 from quarterdeck.system.requirements import OLDEST_GIT, sqlite_fault
+from quarterdeck.system.shortages import probe
 from quarterdeck.text.i18n import tr
 
 _OLDEST_NODE = (22, 0)
@@ -75,9 +78,23 @@ def _data_folder(cli: Cli) -> Finding:
         make_private(cli.home)
     except KnownError as error:
         return Finding("folder", "failed", str(cli.home), str(error))
+    if shortage := probe(cli.home):
+        return Finding("folder", "failed", str(cli.home), str(shortage))
     if (free := shutil.disk_usage(cli.home).free) < _LOW_DISK_BYTES:
         return Finding("folder", "warning", str(cli.home), tr("cli_doctor.low_disk", megabytes=free // MB))
     return Finding("folder", "ok", str(cli.home))
+
+
+def _database(cli: Cli) -> Iterator[Finding]:
+    path = cli.home / DATABASE_NAME
+    if not path.exists():
+        return
+    try:
+        require_whole(path)
+    except KnownError as error:
+        yield Finding("database", "failed" if error.code == "STORE_DAMAGED" else "warning", str(path), str(error))
+    else:
+        yield Finding("database", "ok", str(path))
 
 
 def _agent(agent: Json) -> Finding:
@@ -156,6 +173,7 @@ def examine(cli: Cli) -> Iterator[Finding]:
     yield _sqlite()
     yield (folder := _data_folder(cli))
     if folder.status != "failed":
+        yield from _database(cli)
         yield from _engine_and_agents(cli)
     yield _display()
     if sys.platform == "linux":  # the other systems come with all three

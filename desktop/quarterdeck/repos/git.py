@@ -9,29 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos.git_obstacles import obstacle
+from quarterdeck.repos.git_settings import VARIABLES, is_inherited, overrides
 from quarterdeck.repos.wording import without_password
-from quarterdeck.system.platforms import child_environment
-from quarterdeck.system.processes import end_tree, spawn
+from quarterdeck.system.launcher import Policy, Scope, launch
+from quarterdeck.system.processes import ProcessId, end_tree
 
 PATIENCE_SECONDS = 30 * 60  # a checkout may be huge; this only ends what hangs
 
-# How to reach a server, where the configuration is and who the person is. The rest would redirect our commands.
-_KEPT = ("GIT_SSH", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_LFS_")
-_KEPT_IDENTITY = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")
-_SETTINGS = (
-    "core.fsmonitor=false",
-    "core.quotePath=false",
-    "core.safecrlf=false",
-    "core.longpaths=true",
-    "core.fsync=committed",
-    "color.ui=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "submodule.recurse=false",
-    "log.showSignature=false",
-    "i18n.commitEncoding=UTF-8",
-    "i18n.logOutputEncoding=UTF-8",
-)
 _OVER_THE_NETWORK = ("clone", "fetch", "push", "ls-remote")
 _FINISH_SECONDS = 3  # for a git that is no longer wanted
 
@@ -44,6 +29,7 @@ class Output:
     data: bytes
     errors: str
     cut: bool = False  # `data` ends at the limit that the caller gave
+    obstacle: KnownError | None = None  # a full disk, a lock or a missing filter, if that is why it failed
 
     @property
     def ok(self) -> bool:
@@ -71,26 +57,15 @@ class Output:
         text = without_password(" ".join((about_a_lock or lines)[-4:]))[-600:] or f"exit status {self.status}"
         return text if text.endswith((".", "?", "!")) else f"{text}."
 
+    def error(self, command: str, folder: Path) -> KnownError:
+        """What to raise for a run that failed."""
+        if "cannot change to" in self.errors:
+            return KnownError("repos.REPOSITORY_GONE", folder=folder, cause=self.cause)
+        return self.obstacle or KnownError("repos.GIT_FAILED", command=command, folder=folder, cause=self.cause)
+
 
 def nul_separated(items: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)
-
-
-def git_environment() -> dict[str, str]:
-    inherited = {
-        name: value
-        for name, value in child_environment().items()
-        if not name.startswith("GIT_") or name.startswith(_KEPT) or name in _KEPT_IDENTITY
-    }
-    return inherited | {
-        "LC_ALL": "C",
-        "GIT_TERMINAL_PROMPT": "0",
-        "GIT_ASKPASS": "",
-        "GCM_INTERACTIVE": "never",
-        "SSH_ASKPASS_REQUIRE": "never",
-        "GIT_EDITOR": ":",
-        "GIT_OPTIONAL_LOCKS": "0",  # looking must not get in the way of the person's own git
-    }
 
 
 async def _read_output(stream: asyncio.StreamReader, limit: int | None) -> tuple[bytes, bool]:
@@ -123,6 +98,15 @@ async def _write_input(stream: asyncio.StreamWriter | None, data: bytes) -> None
         stream.close()
 
 
+async def _wait(process: asyncio.subprocess.Process, identity: ProcessId, hooks: bool) -> int:
+    if hooks:
+        # `wait` also waits for the pipes, which whatever a hook left in the background still holds.
+        while process.returncode is None:
+            await asyncio.sleep(0.02)
+        await end_tree(identity)
+    return await process.wait()
+
+
 async def git(
     folder: Path,
     *arguments: str,
@@ -131,33 +115,44 @@ async def git(
     env: Mapping[str, str] | None = None,
     config: Iterable[str] = (),
     hooks: bool = False,
+    scope: Scope | None = None,
     search_upwards: bool = False,
     limit: int | None = None,
     seconds: float = PATIENCE_SECONDS,
     on_line: Callable[[str], None] | None = None,
 ) -> Output:
-    """`folder` is the top of a checkout. A status outside `ok` raises; `None` accepts any. Cancelling ends git."""
-    settings = [*_SETTINGS, *config, *([] if hooks else [f"core.hooksPath={os.devnull}"])]
+    """`folder` is the top of a checkout. A status outside `ok` raises; `None` accepts any. Cancelling ends git.
+
+    With `hooks`, git runs a project's code, and is launched as a command in `scope`.
+    """
+    settings = [*overrides(hooks=hooks), *config]
     command = ["git", "-C", str(folder), *(part for setting in settings for part in ("-c", setting)), *arguments]
     # Without a ceiling, a damaged worktree would be taken for a subfolder of whatever repository lies above it.
     ceiling = {} if search_upwards else {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    variables = VARIABLES | ceiling | dict(env or {})
+    if hooks:
+        policy = Policy("command", scope or Scope(folder), env=variables, inherits=is_inherited)
+    else:
+        policy = Policy("tool", env=variables, inherits=is_inherited)
     pipe = asyncio.subprocess.PIPE
     try:
-        process, identity = await spawn(
+        process, identity = await launch(
             command,
-            env=git_environment() | ceiling | dict(env or {}),
+            policy,
             stdin=asyncio.subprocess.DEVNULL if stdin is None else pipe,
             stdout=pipe,
             stderr=pipe,
         )
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        if error.filename not in (None, "git"):
+            raise KnownError("repos.REPOSITORY_GONE", folder=folder, cause=f"{error.strerror}.") from None
         raise KnownError("repos.GIT_MISSING") from None
     assert process.stdout and process.stderr
     pipes = asyncio.gather(
         _read_output(process.stdout, limit),
         _read_errors(process.stderr, on_line),
         _write_input(process.stdin, stdin or b""),
-        process.wait(),
+        _wait(process, identity, hooks),
     )
     try:
         async with asyncio.timeout(seconds):
@@ -172,9 +167,12 @@ async def git(
         if isinstance(error, TimeoutError):
             raise KnownError("repos.GIT_TIMED_OUT", command=arguments[0], folder=folder) from None
         raise
-    output = Output(status, data, errors, cut)
+    met = None
+    if status and errors:
+        met = await asyncio.to_thread(
+            obstacle, errors, folder, filters=not hooks and arguments[0] not in _OVER_THE_NETWORK
+        )
+    output = Output(status, data, errors, cut, met)
     if ok is not None and status not in ok:
-        if "cannot change to" in errors:
-            raise KnownError("repos.REPOSITORY_GONE", folder=folder, cause=output.cause)
-        raise KnownError("repos.GIT_FAILED", command=arguments[0], folder=folder, cause=output.cause)
+        raise output.error(arguments[0], folder)
     return output

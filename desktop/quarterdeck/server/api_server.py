@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Self
 from quarterdeck import __version__
 from quarterdeck.api import address, wire
 from quarterdeck.api.methods.engine import Welcome
+from quarterdeck.api.peer import peer_pid
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.server.client_requests import ClientRequests
 from quarterdeck.server.commands import CommandRunner
 from quarterdeck.server.connection import Connection
-from quarterdeck.server.peers import Peer, identify_process, peer_pid
+from quarterdeck.server.peers import Peer, identify_process
 from quarterdeck.server.registry import routes
 
 if TYPE_CHECKING:

@@ -22,6 +22,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
 from quarterdeck.maintenance.backups import LOCK_NAME
 from quarterdeck.system.platforms import data_folder
+from quarterdeck.system.shortages import shortage
 
 if TYPE_CHECKING:
     from quarterdeck.server.api_server import ApiServer
@@ -56,8 +57,10 @@ def _hold_and_serve(home: Path, detached: bool) -> None:
     try:
         _start_logging(home / "logs")
         asyncio.run(_serve(home, detached))
-    except Exception:
+    except Exception as error:
         log.exception("The engine failed")
+        if named := shortage(error, home):
+            raise named from error
         raise
     finally:
         lock.release()

@@ -5,9 +5,6 @@ This stops an agent that tries the obvious. It runs as the same user, so one tha
 
 import hashlib
 import os
-import socket
-import struct
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -23,20 +20,6 @@ Peer = Literal["person", "agent", "unknown"]
 def folder_mark(home: Path) -> str:
     """The name of the variable that everything started by this folder's engine inherits."""
     return "QUARTERDECK_ENGINE_" + hashlib.sha256(os.fsencode(home.resolve())).hexdigest()[:12].upper()
-
-
-def peer_pid(connection: socket.socket) -> int | None:
-    if sys.platform == "win32" or connection.family != socket.AF_UNIX:
-        return None
-    try:
-        if sys.platform == "linux":
-            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        else:
-            credentials = connection.getsockopt(0, 2, 4)  # macOS: SOL_LOCAL and LOCAL_PEERPID, unnamed in Python
-    except OSError:
-        return None
-    pid: int = struct.unpack_from("i", credentials)[0]
-    return pid or None  # 0: outside our process namespace
 
 
 def identify_process(pid: int | None, home: Path) -> Peer:

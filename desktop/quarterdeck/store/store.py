@@ -17,11 +17,13 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Logged
 from quarterdeck.domain.limits import MB
 from quarterdeck.maintenance.backups import DATABASE_NAME
+from quarterdeck.maintenance.integrity import require_not_emptied
 from quarterdeck.store import event_log, receipts, schema
 from quarterdeck.store.announcements import Announcement, read_off
 from quarterdeck.store.bus import Bus
 from quarterdeck.store.cards import announce_changes, build_missing_cards
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.shortages import probe
 
 T = TypeVar("T")
 
@@ -84,8 +86,14 @@ class Store:
         return await self.read(lambda tx: event_log.page(tx, after, limit))
 
     def _prepare(self) -> None:
-        with _explained(self._path):
-            schema.prepare(self._writing, self._path)
+        require_not_emptied(self._path)
+        try:
+            with _explained(self._path):
+                schema.prepare(self._writing, self._path)
+        except KnownError:
+            if self._path.is_file() and not self._path.stat().st_size:  # ours, and it would pass for an emptied one
+                self._path.unlink()
+            raise
         self._write(build_missing_cards)
 
     def _read(self, query: Callable[[Tx], T]) -> T:
@@ -181,7 +189,7 @@ def _explained(path: Path) -> Iterator[None]:
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                 raise KnownError("store.STORE_DAMAGED", path=path, cause=cause) from error
             case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:
-                raise KnownError("store.STORE_UNWRITABLE", path=path, cause=cause) from error
+                raise probe(path.parent) or KnownError("store.STORE_UNWRITABLE", path=path, cause=cause) from error
         raise
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

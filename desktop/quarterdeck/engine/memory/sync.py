@@ -45,6 +45,6 @@ async def _merge(repository: MemoryRepository, theirs: str) -> None:
     if output.ok:
         return
     if await resolve(repository.folder, "MERGE_HEAD") is None:
-        raise KnownError("repos.GIT_FAILED", command="merge", folder=repository.folder, cause=output.cause)
+        raise output.error("merge", repository.folder)
     # One side removed a file that the other changed. Git has left the changed one in place, and it stays.
     await repository.git("commit", "--quiet", "--all", "--no-edit")
