@@ -149,3 +149,38 @@ async def test_a_revoked_token_no_sign_in_and_no_gh_each_name_the_remedy(forge, 
     assert (await refusal(forge.pull(1))).code == "GH_SIGNED_OUT"
     monkeypatch.setenv("PATH", str(tmp_path))
     assert (await refusal(forge.pull(1))).code == "GH_MISSING"
+
+
+async def test_every_call_names_the_version_of_the_api(github, forge):
+    github.add_pull("Change")
+    await forge.pull(1)
+    await forge.open_pulls()
+    assert github.versions == {"2022-11-28"}
+
+
+async def states(forge):
+    return [(run.name, run.state) for run in await forge.checks("abc")]
+
+
+async def test_a_workflow_that_ran_again_counts_once_and_hides_no_other(github, forge):
+    github.add_workflow_run("abc", 1, {"test": "failure", "report": "failure"})
+    github.add_workflow_run("abc", 2, {"test": "failure"})
+    github.add_workflow_run("abc", 1, {"test": "success"})
+    assert await states(forge) == [("test", "failed"), ("test", "passed")]
+    github.add_workflow_run("abc", 2, {"test": None})
+    assert await states(forge) == [("test", "passed"), ("test", "pending")]
+
+
+async def test_a_run_for_another_event_replaces_only_one_that_was_cancelled(github, forge):
+    github.add_workflow_run("abc", 1, {"test": "failure"}, event="push")
+    github.add_workflow_run("abc", 2, {"lint": "cancelled"}, event="push")
+    github.add_workflow_run("abc", 1, {"test": "success"})
+    github.add_workflow_run("abc", 2, {"lint": "success"})
+    assert await states(forge) == [("test", "failed"), ("test", "passed"), ("lint", "passed")]
+
+
+async def test_where_workflows_cannot_be_read_the_latest_run_of_each_name_counts(github, forge):
+    github.forbidden = {"runs"}
+    github.add_workflow_run("abc", 1, {"test": "failure", "lint": "failure"})
+    github.add_workflow_run("abc", 1, {"test": "success"})
+    assert await states(forge) == [("lint", "failed"), ("test", "passed")]

@@ -12,10 +12,11 @@ from quarterdeck.api.methods.pulls import (
     RefreshPullRequest,
     SendPullFeedback,
 )
-from quarterdeck.api.methods.tasks import GetTask, StartTask
+from quarterdeck.api.methods.tasks import GetTask, MergeTask, StartTask
 from quarterdeck.domain.tasks import TaskSpec
 from tests.support.engine import refused, until
 from tests.support.repositories import commit, run_git
+from tests.support.tasks import Crew
 
 T1 = {"project": "shop", "task": "T1"}
 
@@ -39,6 +40,11 @@ async def work_more(deck, task):
     await deck.send(task.conversation, "More")
     await deck.settle()
     return (await now(deck)).evidence.commit
+
+
+def is_on_forge(deck, github, task, commit):
+    trees = run_git(deck.repository, "rev-parse", f"{commit}^{{tree}}", f"{github.branches()[task.branch]}^{{tree}}")
+    return len(set(trees.split())) == 1
 
 
 def squash_on_forge(github, tmp_path, task):
@@ -66,14 +72,16 @@ async def test_nothing_is_pushed_or_asked_without_the_person_or_their_rule(deck,
     assert github.branches()[task.branch] == task.evidence.commit
     assert (await deck.call(GetPullDetails(**T1))).unpushed
     await deck.call(PushTask(**T1))
-    assert github.branches()[task.branch] == second
+    assert is_on_forge(deck, github, task, second)
+    assert run_git(github.bare, "log", "-1", "--format=%P", task.branch) == task.evidence.commit
     assert not (await deck.call(GetPullDetails(**T1))).unpushed
 
     await deck.set(auto_push=True)
     third = await work_more(deck, task)
-    assert github.branches()[task.branch] == third
+    assert is_on_forge(deck, github, task, third)
     await deck.set(check="exit 1", check_retries=0)
-    assert await work_more(deck, task) != github.branches()[task.branch] == third
+    assert not is_on_forge(deck, github, task, await work_more(deck, task))
+    assert is_on_forge(deck, github, task, third)
 
 
 async def test_no_sign_in_and_a_rejected_push_leave_the_work_on_its_branch(deck, github, task):
@@ -152,3 +160,34 @@ async def test_a_merge_on_the_forge_spares_the_persons_edits_and_the_tasks_later
     assert (after.state, after.pull_request.state, after.evidence.commit) == ("finished", "merged", later)
     assert (deck.repository / "theirs.txt").read_text() == "My own file\n"
     assert any("pulls.pull_base" in entry.model_dump_json() for entry in await deck.entries(task.conversation))
+
+
+async def test_a_token_that_may_not_read_checks_hides_neither_comments_nor_the_merge(deck, github, task, tmp_path):
+    await deck.call(OpenPullRequest(**T1))
+    github.forbidden = {"check-runs"}
+    github.add_comment(1, "Looks fine")
+    assert (await deck.call(RefreshPullRequest(**T1))).pull_request.comments == 1
+    assert "may not read" in str((await deck.call(GetPullDetails(**T1))).problem)
+    squash_on_forge(github, tmp_path, task)
+    assert (await deck.call(RefreshPullRequest(**T1))).state == "merged"
+
+
+async def test_a_pull_request_waits_for_its_predecessor_and_starts_from_the_template(github, deck):
+    await deck.add_project({".github/pull_request_template.md": "- [ ] Tests\n"}, merge_method="squash")
+    github.adopt(deck.repository)
+    crew = Crew(deck)
+    first = await crew.finish("Add a cart", {"cart.txt": "Cart\n"})
+    second = await crew.finish("Add a till", {"till.txt": "Till\n"}, after=[first.id])
+    with refused("MERGE_PREDECESSOR_FIRST"):
+        await crew.call(OpenPullRequest, second)
+    await crew.call(MergeTask, first)
+    await deck.settle()
+    with refused("PREDECESSOR_NOT_PUSHED"):
+        await crew.call(OpenPullRequest, second)
+    assert list(github.branches()) == ["main"]
+
+    run_git(deck.repository, "push", "origin", "main")
+    await crew.call(OpenPullRequest, second)
+    assert run_git(github.bare, "diff", "--name-only", f"main...{second.branch}") == "till.txt"
+    assert run_git(github.bare, "rev-list", "--count", f"main..{second.branch}") == "1"
+    assert (github.pulls[0]["title"], github.pulls[0]["body"]) == ("Add a till", "- [ ] Tests")

@@ -6,7 +6,7 @@ from quarterdeck.repos.inspection import inspect_repository
 from quarterdeck.repos.landing import land
 from quarterdeck.repos.landing_commits import Messages, prepare_landing
 from quarterdeck.repos.merges import Change, begin_merge, fork_point, prepare_revert, trial_merge
-from quarterdeck.repos.remotes import fetch_branch, push_branch
+from quarterdeck.repos.remotes import fetch_branch, push_commit
 from quarterdeck.repos.snapshots import commit_work
 from quarterdeck.repos.worktrees import create_worktree
 from tests.support.repositories import commit, make_repository, run_git, write_files
@@ -191,13 +191,13 @@ async def test_a_signing_key_that_fails_does_not_hold_up_a_merge(repository, wor
 async def test_a_push_explains_no_remote_and_a_rejection(repository, worktree, tmp_path):
     head = commit(worktree, {"a.txt": "task\n"})
     with pytest.raises(KnownError, match="has no remote"):
-        await push_branch(repository, "task", "main")
+        await push_commit(repository, head, "task", "main")
     run_git(repository, "remote", "add", "origin", tmp_path / "remote.git")
     with pytest.raises(KnownError, match="could not be pushed"):
-        await push_branch(repository, "task", "main")
+        await push_commit(repository, head, "task", "main")
     run_git(tmp_path, "init", "--bare", "remote.git")
-    assert await push_branch(repository, "task", "main") == head
+    await push_commit(repository, head, "task", "main")
     run_git(worktree, "commit", "--amend", "-m", "Rewritten")
     with pytest.raises(KnownError, match="rejected the push"):
-        await push_branch(repository, "task", "main")
+        await push_commit(repository, run_git(worktree, "rev-parse", "HEAD"), "task", "main")
     assert await fetch_branch(repository, "task") == head

@@ -1,17 +1,19 @@
-"""A loopback stand-in for GitHub's REST API, for the real `gh` program to talk to.
+"""A local stand-in for GitHub's REST API, for the real `gh` program to talk to.
 
-`gh` speaks plain HTTP to the host `github.localhost`, and the proxy settings in `environment` bring every request
-here, whatever its host. Replies follow GitHub's documentation: paging by `Link`, `ETag`, rate-limit headers, errors.
+The setting `http_unix_socket` brings every request of `gh` here as plain HTTP, whatever its host. Replies follow
+GitHub's documentation: paging by `Link`, `ETag`, rate-limit headers, errors.
 """
 
 import hashlib
 import itertools
 import json
 import re
+import socketserver
+import tempfile
 import threading
 import time
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import pytest
@@ -36,11 +38,19 @@ class FakeForge:
         self.pulls, self.reviews, self.line_comments, self.comments = [], [], [], []
         self.runs, self.statuses, self.logs = {}, {}, {}
         self.failures = []  # (status, body, headers) for the next requests
+        self.workflow_runs = []
+        self.forbidden = set()  # the last parts of paths that the token may not read
+        self.versions = set()  # of the REST API, as requests named them
         self.requests = []  # (method, path, status)
         self._ids = itertools.count(1000)
         folder.mkdir()
         run_git(folder, "init", "--quiet", "--bare", self.bare)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._sockets = tempfile.TemporaryDirectory()  # a test's own folder can be too long for a socket's path
+        address = f"{self._sockets.name}/forge"
+        (folder / "gh").mkdir()
+        (folder / "gh" / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {address}\n')
+        self._server = socketserver.ThreadingUnixStreamServer(address, _Handler)
+        self._server.daemon_threads = True
         self._server.forge = self
         self._thread = threading.Thread(target=self._server.serve_forever, args=(0.02,))
         self._thread.start()
@@ -49,13 +59,10 @@ class FakeForge:
         self._server.shutdown()
         self._server.server_close()
         self._thread.join()
+        self._sockets.cleanup()
 
     def environment(self):
-        here = f"http://127.0.0.1:{self._server.server_port}"
-        proxies = {"HTTP_PROXY": here, "HTTPS_PROXY": here, "NO_PROXY": "127.0.0.1"}
         return {
-            **proxies,
-            **{name.lower(): value for name, value in proxies.items()},
             "HOME": str(self.folder),
             "GH_CONFIG_DIR": str(self.folder / "gh"),
             "XDG_STATE_HOME": str(self.folder / "state"),
@@ -97,10 +104,20 @@ class FakeForge:
     def add_comment(self, number, body, author="mona"):
         self.comments.append(self._item(author, f"pull/{number}", body=body) | self._on(number))
 
-    def add_run(self, ref, name, conclusion, *, log=None):
+    def add_workflow_run(self, commit, workflow, jobs, event="pull_request"):
+        """`jobs` are conclusions by name. Each run of a workflow has a check suite of its own."""
+        suite = next(self._ids)
+        conclusion = next((each for each in jobs.values() if each != "success"), "success")
+        run = self._item(None, "actions/runs/1", workflow_id=workflow, event=event, conclusion=conclusion)
+        self.workflow_runs.append(run | {"head_sha": commit, "check_suite_id": suite})
+        for name, conclusion in jobs.items():
+            self.add_run(commit, name, conclusion, suite=suite)
+
+    def add_run(self, ref, name, conclusion, *, log=None, suite=1):
         """A check run of GitHub Actions; with no conclusion it is still running."""
         run = self._item(None, "actions/runs/1", name=name, conclusion=conclusion, app={"slug": "github-actions"})
         run |= {"status": "completed" if conclusion else "in_progress", "completed_at": conclusion and _now()}
+        run |= {"head_sha": ref, "check_suite": {"id": suite}}
         self.runs.setdefault(ref, []).append(run | {"output": {"title": None, "summary": None}})
         if log is not None:
             self.logs[run["id"]] = log
@@ -129,6 +146,8 @@ class FakeForge:
     def answer(self, method, path, query, body):
         if self.failures:
             return self.failures.pop(0)
+        if path.rpartition("/")[2] in self.forbidden:
+            return 403, {"message": "Resource not accessible by personal access token", "status": "403"}, {}
         if path.startswith("/logs/"):
             return 200, self.logs[int(path.removeprefix("/logs/"))], {}
         match method, re.sub(f"^/repos/{SLUG}/", "", path).split("/"):
@@ -148,6 +167,9 @@ class FakeForge:
                 return self._page(self.runs.get("/".join(ref), []), query, "check_runs")
             case "GET", ["commits", *ref, "status"]:
                 return self._page(self.statuses.get("/".join(ref), []), query, "statuses")
+            case "GET", ["actions", "runs"]:
+                runs = [each for each in self.workflow_runs[::-1] if each["head_sha"] == query["head_sha"]]
+                return self._page(runs, query, "workflow_runs")
             case "GET", ["actions", "jobs", job, "logs"] if int(job) in self.logs:
                 return 302, "", {"Location": f"http://api.{HOST}/logs/{job}"}
         return 404, {"message": "Not Found", "status": "404"}, {}
@@ -185,6 +207,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _serve(self):
         forge, url = self.server.forge, urlsplit(self.path)
         sent = self._read_body()
+        forge.versions.add(self.headers.get("X-GitHub-Api-Version"))
         if self.headers.get("Authorization", "").rpartition(" ")[2] != TOKEN:
             status, body, headers = 401, {"message": "Bad credentials", "status": "401"}, {}
         else:

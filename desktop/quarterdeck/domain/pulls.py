@@ -30,6 +30,13 @@ class CiRun(Model):
     job: int | None = None  # set when its log can be read
 
 
+class PullText(Model):
+    """What a new pull request says."""
+
+    title: str
+    body: str
+
+
 class PullDetails(Model):
     head: str = ""  # the commit that the forge has
     unpushed: bool = False  # the task has commits that the forge lacks

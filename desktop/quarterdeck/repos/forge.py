@@ -17,6 +17,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.pulls import CiRun, Remark
 from quarterdeck.repos.forge_calls import Calls, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
+from quarterdeck.repos.forge_runs import current_runs, suite_of
 from quarterdeck.text.escapes import without_escapes
 
 __all__ = ["Forge", "Pull", "RateLimited"]
@@ -101,8 +102,22 @@ class Forge:
         """The latest check runs and commit statuses of a commit or a branch."""
         commit = f"commits/{quote(ref)}"
         with self._reading():
-            runs = [_run(each) async for each in self._calls.each(f"{commit}/check-runs", inside="check_runs")]
+            listed = [each async for each in self._calls.each(f"{commit}/check-runs", inside="check_runs")]
+            runs = [_run(each) for each in current_runs(listed, await self._workflow_runs(listed))]
             return runs + [_status(each) async for each in self._calls.each(f"{commit}/status", inside="statuses")]
+
+    async def _workflow_runs(self, check_runs: list[Any]) -> list[Any]:
+        """Asked for only where one run may have replaced another. A token may lack the right to read them."""
+        if len({suite_of(each) for each in check_runs if _is_from_actions(each)}) < 2:
+            return []
+        commit = check_runs[0].get("head_sha", "")
+        listing = self._calls.each("actions/runs", inside="workflow_runs", head_sha=commit)
+        try:
+            return [each async for each in listing]
+        except KnownError as error:
+            if error.code in ("FORGE_NOT_FOUND", "FORGE_REFUSED"):
+                return []
+            raise
 
     async def failed_checks(self, ref: str) -> list[CiRun]:
         return [run for run in await self.checks(ref) if run.state == "failed"]
@@ -177,8 +192,12 @@ def _run(item: Any) -> CiRun:
         url=item.get("html_url") or "",
         summary="\n".join(filter(None, (output.get("title"), output.get("summary"))))[:_LOG_CHARACTERS],
         at=_time(item.get("completed_at")),
-        job=item["id"] if (item.get("app") or {}).get("slug") == "github-actions" else None,
+        job=item["id"] if _is_from_actions(item) else None,
     )
+
+
+def _is_from_actions(check_run: Any) -> bool:
+    return bool((check_run.get("app") or {}).get("slug") == "github-actions")
 
 
 def _status(item: Any) -> CiRun:

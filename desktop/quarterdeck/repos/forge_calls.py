@@ -19,6 +19,7 @@ _MAX_PAGES = 30
 _PAGE_SIZE = 100
 _WITH_ESCAPES = "--allow-escape-sequences"
 _REMEMBERED_REPLIES = 200
+_VERSION = "X-GitHub-Api-Version: 2022-11-28"  # the next one has no `merge_commit_sha`
 _GH_NEEDS_SIGN_IN = 4  # see `gh help exit-codes`
 _NEXT_PAGE = re.compile(r'<([^>]*)>;\s*rel="next"')
 _QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
@@ -115,7 +116,8 @@ class Calls:
     async def _call(self, path: str, *options: str, stdin: str = "") -> Reply:
         if (left := self._quiet_until - time.time()) > 0:
             raise RateLimited(left)
-        command = ["gh", "api", "--hostname", self._host, "--include", *options, f"repos/{self._repository}/{path}"]
+        address = f"repos/{self._repository}/{path}"
+        command = ["gh", "api", "--hostname", self._host, "--include", "--header", _VERSION, *options, address]
         try:
             status, output, errors = await run_program(command, stdin=stdin)
         except FileNotFoundError:

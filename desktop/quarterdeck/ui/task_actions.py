@@ -107,9 +107,11 @@ async def _ask_for_run_command(target: Target) -> bool:
 
 
 async def _open_pull_request(target: Target) -> None:
-    title = LineEdit(text=target.task.title)
+    drafted = await target.link.call(pulls.GetPullText(project=target.task.project, task=target.task.id))
+    title = LineEdit(text=drafted.title)
     body = TextEdit()
-    body.setFixedHeight(140)
+    body.setPlainText(drafted.body)
+    body.setFixedHeight(220)
     draft = CheckBox(Tr("review.as_draft"))
 
     async def submit() -> None:

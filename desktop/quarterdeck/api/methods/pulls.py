@@ -1,7 +1,7 @@
 """A task's pull request on the forge."""
 
 from quarterdeck.api.contract import Command, Query, Returns
-from quarterdeck.domain.pulls import PullDetails
+from quarterdeck.domain.pulls import PullDetails, PullText
 from quarterdeck.domain.tasks import Task
 
 
@@ -11,13 +11,21 @@ class _PullCommand(Command):
 
 
 class OpenPullRequest(_PullCommand, Returns[Task]):
-    """Pushes the task's branch and opens a pull request, or adopts the one that the branch has."""
+    """Pushes the task's change and opens a pull request, or adopts the one that the branch has."""
 
     method = "pull.open"
     after_crash = "repeat"
-    title: str | None = None  # by default the task's
-    body: str = ""
+    title: str | None = None  # by default, these two are as `pull.text` gives them
+    body: str | None = None
     draft: bool = False
+
+
+class GetPullText(Query, Returns[PullText]):
+    """A title and a description for a new pull request, from the commit message, the template and the findings."""
+
+    method = "pull.text"
+    project: str
+    task: str
 
 
 class PushTask(_PullCommand, Returns[Task]):

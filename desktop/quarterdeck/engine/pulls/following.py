@@ -9,10 +9,11 @@ from sqlmodel import col
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ListChanged
-from quarterdeck.domain.pulls import CiRun, Remark, checks_of, review_of
+from quarterdeck.domain.pulls import CiRun, PullDetails, Remark, checks_of, review_of
 from quarterdeck.domain.tasks import PullRequest
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.merging.forge_merges import ForgeMerges
+from quarterdeck.engine.pulls.pushed import change_on_forge
 from quarterdeck.engine.tasks.context import TaskContext, context_of
 from quarterdeck.repos.forge import Forge, Pull, RateLimited
 from quarterdeck.repos.forge_remotes import Remote, find_remote
@@ -48,7 +49,12 @@ def change_details(tx: Tx, context: TaskContext, **changes: object) -> bool:
 
 
 def record_pull(
-    tx: Tx, context: TaskContext, pull: Pull, runs: Sequence[CiRun] = (), remarks: Sequence[Remark] = ()
+    tx: Tx,
+    context: TaskContext,
+    pull: Pull,
+    runs: Sequence[CiRun] = (),
+    remarks: Sequence[Remark] = (),
+    problem: Phrase | None = None,
 ) -> bool:
     """Returns whether anything was new."""
     earlier = context.task.pull_request
@@ -69,7 +75,7 @@ def record_pull(
             _tell(tx, context, Phrase.of("pulls.ci_failed", number=pull.number))
         if (count := summary.comments - earlier.comments) > 0:
             _tell(tx, context, Phrase.of("pulls.new_comments", number=pull.number, count=count))
-    changed = change_details(tx, context, head=pull.head, runs=list(runs), remarks=list(remarks), problem=None)
+    changed = change_details(tx, context, head=pull.head, runs=list(runs), remarks=list(remarks), problem=problem)
     return changed or summary != earlier
 
 
@@ -78,7 +84,27 @@ def _tell(tx: Tx, context: TaskContext, news: Phrase) -> None:
     context.worker.unread = True
 
 
+async def _runs_and_remarks(
+    forge: Forge, pull: Pull, known: PullDetails
+) -> tuple[list[CiRun], list[Remark], Phrase | None]:
+    """What cannot be read stays as it was known, and hides nothing else. A fine-grained token may not read checks."""
+    runs = known.runs if known.head == pull.head else []
+    remarks = known.remarks
+    problem = None
+    try:
+        runs = await forge.checks(pull.head)
+    except KnownError as error:
+        problem = Phrase.of("pulls.ci_refused") if error.code == "FORGE_REFUSED" else Phrase.from_error(error)
+    try:
+        remarks = await forge.remarks(pull.number)
+    except KnownError as error:
+        problem = Phrase.from_error(error)
+    return runs, remarks, problem
+
+
 class Following:
+    """Asks the forge about open pull requests, less often while nothing changes."""
+
     def __init__(self, core: Core, forge_merges: ForgeMerges) -> None:
         self.first_pause = 30.0
         self._core = core
@@ -132,19 +158,18 @@ class Following:
             forge = await self.forge(context)
             conversation = context.conversation
             pull = await forge.pull(context.task.pull_request.number)
-            runs = await forge.checks(pull.head)
-            remarks = await forge.remarks(pull.number)
             # The task first: after a crash in between, the pull request is still open here and is looked at again.
             if pull.merge_commit and is_open(context.task.pull_request):
                 await self._bring_home(context, pull.head, pull.merge_commit)
+            known = (await self._store.read(lambda tx: pull_row(tx, conversation))).details
+            runs, remarks, problem = await _runs_and_remarks(forge, pull, known)
             return await self._store.write(
-                lambda tx: record_pull(tx, context_of(tx, conversation), pull, runs, remarks)
+                lambda tx: record_pull(tx, context_of(tx, conversation), pull, runs, remarks, problem)
             )
 
     async def _bring_home(self, context: TaskContext, head: str, merge: str) -> None:
-        if not await resolve(context.root, f"{head}^{{commit}}"):  # somebody else added to the branch
-            head = (await self._store.read(lambda tx: pull_row(tx, context.conversation))).pushed or head
-        await self._forge_merges.record(context.conversation, head, merge)
+        last = (await self._store.read(lambda tx: pull_row(tx, context.conversation))).pushed
+        await self._forge_merges.record(context.conversation, await change_on_forge(context, head, last), merge)
         base = context.task.base
         if not (
             await resolve(context.root, f"{merge}^{{commit}}")

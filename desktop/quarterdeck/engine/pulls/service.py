@@ -1,5 +1,7 @@
 """What the person does about a task's pull request, and the one rule that pushes for them."""
 
+from dataclasses import dataclass
+
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
@@ -12,9 +14,10 @@ from quarterdeck.engine.core.turns.messages import queue_message
 from quarterdeck.engine.merging.forge_merges import ForgeMerges
 from quarterdeck.engine.pulls.feedback import MOST_REMARKS, MOST_RUNS, feedback_message
 from quarterdeck.engine.pulls.following import Following, change_details, is_open, pull_row, record_pull
+from quarterdeck.engine.pulls.pushed import is_pushed
+from quarterdeck.engine.pulls.pushing import Pusher
 from quarterdeck.engine.tasks.context import TaskContext, context_of, load_named, load_view, require_person
-from quarterdeck.repos.refs import resolve
-from quarterdeck.repos.remotes import push_branch
+from quarterdeck.repos.pull_templates import pull_template
 from quarterdeck.store.announcements import (
     Announcement,
     EvidenceRecorded,
@@ -31,10 +34,23 @@ from quarterdeck.store.transaction import Tx
 _MAY_ALLOW_A_PUSH = (TaskMoved, EvidenceRecorded, PullRequestChanged, TurnEnded, MessageWithdrawn, RequestClosed)
 
 
+@dataclass(frozen=True)
+class PullSources:
+    """What a new pull request's title and description are made from."""
+
+    subject: str  # of the task's commit message
+    explanation: str  # the rest of that message
+    template: str
+    task: Task
+
+
 class Pulls(Service):
+    """Opens and pushes to pull requests, and sends their news to the worker."""
+
     def __init__(self, core: Core, forge_merges: ForgeMerges) -> None:
         super().__init__(core)
         self.following = Following(core, forge_merges)
+        self._pusher = Pusher(core.store)
         self._offered: dict[str, str] = {}  # by conversation, the last commit that the rule tried to push
 
     async def start(self) -> None:
@@ -85,12 +101,14 @@ class Pulls(Service):
     async def details(self, project: str, named: str) -> PullDetails:
         context = await load_named(self.store, project, named)
         row = await self.store.read(lambda tx: pull_row(tx, context.conversation))
-        tip = (
-            await resolve(context.root, f"refs/heads/{context.task.branch}")
-            if is_open(context.task.pull_request)
-            else None
-        )
-        return row.details.model_copy(update={"unpushed": tip not in (None, row.pushed, row.details.head)})
+        unpushed = context.task.has_open_pull and not await is_pushed(context, row.details.head, row.pushed)
+        return row.details.model_copy(update={"unpushed": unpushed})
+
+    async def sources(self, project: str, named: str) -> PullSources:
+        context = await load_named(self.store, project, named)
+        subject, _, explanation = context.commit_message.partition("\n")
+        template = await pull_template(context.root, context.task.origin) if context.task.origin else ""
+        return PullSources(subject, explanation, template, await load_view(self.store, context.conversation))
 
     async def send_feedback(self, caller: Caller, project: str, named: str) -> Task:
         require_person(caller)
@@ -120,18 +138,7 @@ class Pulls(Service):
             return await self.store.write(send)
 
     async def _push(self, context: TaskContext) -> None:
-        commit = await push_branch(context.root, context.task.branch, context.task.base)
-
-        def record(tx: Tx) -> None:
-            current = context_of(tx, context.conversation)
-            row = pull_row(tx, context.conversation, to_change=True)
-            row.pushed = commit
-            current.task.warn("push", None)
-            if (pull := current.task.pull_request) and commit != row.details.head:  # its CI was of an earlier commit
-                current.task.pull_request = pull.model_copy(update={"checks": "none"})
-                change_details(tx, current, runs=[])
-
-        await self.store.write(record)
+        await self._pusher.push(context)
         self.following.hurry(context.conversation)
 
     def _on_news(self, news: Announcement) -> None:
@@ -157,11 +164,11 @@ class Pulls(Service):
         async with self.following.alone(context) as context:
             task = context.task
             row = await self.store.read(lambda tx: pull_row(tx, conversation))
-            tip = await resolve(context.root, f"refs/heads/{task.branch}")
+            tip = task.head
             passed = task.check is None or (task.check.passed and task.check.commit == tip)
-            if not (is_open(task.pull_request) and task.phase == "finished" and passed and tip and tip == task.head):
+            if not (is_open(task.pull_request) and task.phase == "finished" and passed and tip):
                 return
-            if tip in (row.pushed, row.details.head, self._offered.get(conversation)):
+            if tip == self._offered.get(conversation) or await is_pushed(context, row.details.head, row.pushed):
                 return
             self._offered[conversation] = tip
             try:

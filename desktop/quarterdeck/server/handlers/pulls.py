@@ -2,15 +2,26 @@
 
 from quarterdeck.api.methods import pulls as api
 from quarterdeck.domain.callers import Caller
-from quarterdeck.domain.pulls import PullDetails
+from quarterdeck.domain.pulls import PullDetails, PullText
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.engine import Engine
+from quarterdeck.present.pulls import pull_description
 from quarterdeck.server.registry import handles
+
+
+@handles(api.GetPullText)
+async def text(engine: Engine, caller: Caller, call: api.GetPullText) -> PullText:
+    sources = await engine.pulls.sources(call.project, call.task)
+    body = pull_description(sources.explanation, sources.template)
+    return PullText(title=sources.subject, body=body)
 
 
 @handles(api.OpenPullRequest)
 async def open_one(engine: Engine, caller: Caller, call: api.OpenPullRequest) -> Task:
-    return await engine.pulls.open(caller, call.project, call.task, title=call.title, body=call.body, draft=call.draft)
+    drafted = await text(engine, caller, api.GetPullText(project=call.project, task=call.task))
+    title = (call.title or "").strip() or drafted.title
+    body = drafted.body if call.body is None else call.body
+    return await engine.pulls.open(caller, call.project, call.task, title=title, body=body, draft=call.draft)
 
 
 @handles(api.PushTask)
