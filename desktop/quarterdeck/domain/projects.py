@@ -43,6 +43,7 @@ class Rules(Model):
     resume_after_limit: bool = False
 
     check_minutes: float = Field(default=20, gt=0, allow_inf_nan=False)
+    max_checks: int = Field(default=2, ge=1)  # at once
     check_retries: int = Field(default=2, ge=0)
     merge_method: Literal["merge", "squash", "rebase"] = "merge"
     hooks: bool = False  # the repository's commit hooks judge what lands

@@ -4,13 +4,30 @@ import asyncio
 import os
 import shutil
 import stat
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from quarterdeck.domain.errors import KnownError
 
+T = TypeVar("T")
 
-def _delete(folder: Path) -> None:
+_SET_ASIDE = "undeletable"
+
+
+async def in_thread_to_the_end(work: Callable[[], T]) -> T:
+    """A thread cannot be stopped, so a cancelled caller waits for it before somebody else is given its folder."""
+    running = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
+def delete_now(folder: Path) -> None:
     if folder.is_symlink() or folder.is_file():
         folder.unlink()
         return
@@ -27,9 +44,28 @@ def _delete(folder: Path) -> None:
 
 async def delete_folder(folder: Path) -> None:
     try:
-        await asyncio.to_thread(_delete, folder)
+        await in_thread_to_the_end(lambda: delete_now(folder))
     except OSError as error:
         raise KnownError("repos.CANNOT_DELETE", folder=folder, cause=error) from error
+
+
+async def delete_or_set_aside(folder: Path) -> None:
+    """Frees the name even if files of another user stay, as a command that ran in Docker leaves them."""
+    try:
+        await delete_folder(folder)
+    except KnownError:
+        await asyncio.to_thread(folder.rename, folder.with_name(f"{_SET_ASIDE}-{time.time_ns()}"))
+
+
+async def delete_set_aside(parent: Path) -> list[Path]:
+    """Tries again, and returns the folders that are still there."""
+    left = []
+    for folder in await asyncio.to_thread(lambda: sorted(parent.glob(f"{_SET_ASIDE}-*"))):
+        try:
+            await delete_folder(folder)
+        except KnownError:
+            left.append(folder)
+    return left
 
 
 def _size(folder: Path) -> int:

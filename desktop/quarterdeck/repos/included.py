@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,13 +43,31 @@ def _copy(repository: Path, folder: Path, git_dir: Path, paths: list[str]) -> No
     (git_dir / _RECORD).write_text(json.dumps(copied))
 
 
-async def copy_included(repository: Path, folder: Path) -> None:
+async def _to_include(repository: Path) -> list[str]:
     listing = repository / ".worktreeinclude"
     if not await asyncio.to_thread(listing.is_file):
-        return
-    git_dir = await git_folder(folder)
-    with TemporaryDirectory(dir=git_dir) as scratch:
+        return []
+    with TemporaryDirectory() as scratch:
         patterns = Path(scratch, "patterns")  # git reads only UTF-8
         await asyncio.to_thread(lambda: patterns.write_bytes(read_text(listing).encode()))
-        found = await git(repository, "ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns}")
-    await asyncio.to_thread(_copy, repository, folder, git_dir, found.items)
+        return (await git(repository, "ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns}")).items
+
+
+async def copy_included(repository: Path, folder: Path) -> None:
+    paths = await _to_include(repository)
+    await asyncio.to_thread(_copy, repository, folder, await git_folder(folder), paths)
+
+
+async def included_digest(repository: Path) -> str:
+    """Of the names and contents of all that a new checkout would be given now."""
+    paths = await _to_include(repository)
+
+    def read() -> str:
+        found = {}
+        for path in paths:
+            source = repository / path
+            with suppress(OSError):  # it has just gone, or is a nested repository, which is not copied
+                found[path] = digest(source.resolve() if source.is_file() else source)
+        return hashlib.sha256(json.dumps(found).encode()).hexdigest()
+
+    return await asyncio.to_thread(read)

@@ -1,5 +1,6 @@
 """Builds the parts behind the task service."""
 
+from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.evidence.overlap_watcher import OverlapWatcher
@@ -12,6 +13,7 @@ from quarterdeck.engine.merging.attempt import Merger
 from quarterdeck.engine.merging.forge_merges import ForgeMerges
 from quarterdeck.engine.merging.queue import MergeQueue
 from quarterdeck.engine.tasks.archive import Archive
+from quarterdeck.engine.tasks.checkouts import Checkouts
 from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.jobs import TaskJobs
 from quarterdeck.engine.tasks.previews import Previews
@@ -25,6 +27,8 @@ class TaskParts:
     def __init__(self, core: Core) -> None:
         self.jobs = TaskJobs(core)
         self.commands = TaskCommands(core)
+        self.checkouts = Checkouts(core.home)
+        self.folders = CheckFolders(core, self.commands, self.checkouts)
         self.worktrees = TaskWorktrees(core, self.commands)
         self.previews = Previews(core, self.worktrees, self.commands)
         self.archive = Archive(core, self.worktrees, self.previews)

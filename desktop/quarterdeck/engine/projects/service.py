@@ -26,7 +26,7 @@ from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.text.pasted import pasted_path, unquoted
 
-_OWN_FOLDERS = ("worktrees", "projects", "memory")  # in the data folder
+_OWN_FOLDERS = ("worktrees", "checks", "projects", "memory")  # in the data folder
 
 
 class Projects(Service):

@@ -1,6 +1,7 @@
 """The project's `setup`, `check` and `run` commands, as a task runs them."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,13 +23,7 @@ class TaskCommands:
 
     async def set_up(self, context: TaskContext, folder: Path, log: str) -> None:
         if command := context.repository.setup:
-            outcome = await self.run(context, command, folder, log)
-            if outcome.status is None:
-                raise KnownError(
-                    "tasks.SETUP_TIMED_OUT", command=command, minutes=f"{context.project.rules.check_minutes:g}"
-                )
-            if not outcome.passed:
-                raise KnownError("tasks.SETUP_FAILED", command=command, status=outcome.status)
+            require_set_up(context, await self.run(context, command, folder, log))
 
     async def run(self, context: TaskContext, command: str, folder: Path, log: str) -> Outcome:
         """With the project's time limit, and a note of what the command leaves behind."""
@@ -40,8 +35,15 @@ class TaskCommands:
                 await note_by_products(folder)
 
     async def launch(
-        self, context: TaskContext, command: str, folder: Path, log: str, seconds: float | None
+        self,
+        context: TaskContext,
+        command: str,
+        folder: Path,
+        log: str,
+        seconds: float | None,
+        env: Mapping[str, str] | None = None,
     ) -> Outcome:
+        """`env` takes the place of the task's own variables."""
         started: list[ProcessId] = []
 
         async def adopt(process: ProcessId) -> None:
@@ -49,7 +51,7 @@ class TaskCommands:
             await self._core.children.adopt(process)
 
         try:
-            env = command_environment(context, serving=seconds is None)
+            env = env or command_environment(context, context.task.port, serving=seconds is None)
             start = context.repository.working_folder(folder)
             await asyncio.to_thread(start.mkdir, parents=True, exist_ok=True)  # git checks out no empty folder
             scope = await self._core.children.scope(context.project.id, start)
@@ -65,3 +67,11 @@ class TaskCommands:
 
     async def excerpt(self, context: TaskContext, log: str) -> str:
         return await asyncio.to_thread(useful_part, await read_log(self.log(context, log)))
+
+
+def require_set_up(context: TaskContext, outcome: Outcome) -> None:
+    command = context.repository.setup
+    if outcome.status is None:
+        raise KnownError("tasks.SETUP_TIMED_OUT", command=command, minutes=f"{context.project.rules.check_minutes:g}")
+    if not outcome.passed:
+        raise KnownError("tasks.SETUP_FAILED", command=command, status=outcome.status)

@@ -101,6 +101,7 @@ class ProjectSettings(LiveView):
             choice(
                 "merge_method", [(method, Tr(f"rules.method_{method}")) for method in ("merge", "squash", "rebase")]
             ),
+            number("max_checks"),
             *(number("check_minutes"), number("check_retries"), switch("hooks")),
             *(switch("auto_merge"), switch("auto_push")),
         )
