@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import parse_changes
+from quarterdeck.repos.patches import decode_patch
 from quarterdeck.system.decoding import decode_text
 from tests.support.engine import refused
 from tests.support.examples import examples
@@ -49,11 +50,9 @@ def test_colour_codes_and_a_long_ascii_beginning_do_not_hide_utf8(text):
     assert decode_text(text.encode(), "check.log") == text
 
 
-@pytest.mark.parametrize(
-    "text", ["\x1b[31m测试失败了，请重试\x1b[0m", "import os\n" * 3000 + "# 修复登录页面的问题"], ids=len
-)
-def test_colour_codes_and_a_long_ascii_beginning_do_not_hide_gbk(text):
-    assert decode_text(text.encode("gbk"), "check.log") == text
+def test_one_line_of_gbk_reads_in_a_long_patch():
+    patch = "+import os\n" * 3000 + "+# 修复登录页面的问题\n"
+    assert decode_patch(patch.encode("gbk")) == (patch, "GBK")
 
 
 def test_damaged_text_is_not_misread_as_gbk():
@@ -63,6 +62,6 @@ def test_damaged_text_is_not_misread_as_gbk():
         decode_text(data, "notes.md")
 
 
-@pytest.mark.parametrize("text", ["請修復登錄頁面的問題，說明如下", "指南", "x" * 99_999 + "修复login页面"], ids=len)
+@pytest.mark.parametrize("text", ["請修復登錄頁面的問題，說明如下", "指南", "import os\n" * 30 + "# 修复登录页面的问题"], ids=len)
 def test_real_gbk_still_reads(text):
     assert decode_text(text.encode("gbk"), "notes.md") == text

@@ -23,6 +23,6 @@ def _is_header(line: bytes) -> bool:
 
 
 def _encoding_of_side(lines: list[bytes], sign: bytes) -> str:
-    side = b"".join(line + b"\n" for line in lines if line.startswith((sign, b" ")) and not _is_header(line))
-    # Git has already judged the file to be text, whatever it holds further down.
-    return detect_encoding(side.replace(b"\0", b" "), "diff", among=list(_LABELS), no_match="iso8859-1")
+    side = [line for line in lines if line.startswith((sign, b" ")) and not _is_header(line)]
+    undecided = b"\n".join(line for line in side if not line.isascii())  # the others read the same in every encoding
+    return detect_encoding(undecided, among=list(_LABELS)) or "iso8859-1"
