@@ -15,7 +15,7 @@ from quarterdeck.api.methods.pulls import (
 from quarterdeck.api.methods.tasks import GetTask, MergeTask, StartTask
 from quarterdeck.domain.tasks import TaskSpec
 from tests.support.engine import refused, until
-from tests.support.repositories import commit, run_git
+from tests.support.repositories import commit, run_git, write_files
 from tests.support.tasks import Crew
 
 T1 = {"project": "shop", "task": "T1"}
@@ -191,3 +191,23 @@ async def test_a_pull_request_waits_for_its_predecessor_and_starts_from_the_temp
     assert run_git(github.bare, "diff", "--name-only", f"main...{second.branch}") == "till.txt"
     assert run_git(github.bare, "rev-list", "--count", f"main..{second.branch}") == "1"
     assert (github.pulls[0]["title"], github.pulls[0]["body"]) == ("Add a till", "- [ ] Tests")
+
+
+async def test_the_pre_push_hook_judges_the_tasks_files_and_not_the_persons(github, deck):
+    await deck.add_project({".gitignore": ".hooks\n"})
+    github.adopt(deck.repository)
+    hook = f"#!/bin/sh\necho ran >> '{deck.folder}/runs'\n! grep TODO *.txt\n"
+    write_files(deck.repository, {".hooks/pre-push": hook, "mine.txt": "TODO: mine\n"})
+    (deck.repository / ".hooks/pre-push").chmod(0o755)
+    run_git(deck.repository, "config", "core.hooksPath", ".hooks")
+    crew = Crew(deck)
+    sloppy = await crew.finish("Add a cart", {"cart.txt": "TODO: wheels\n"})
+    with refused("PUSH_FAILED") as caught:
+        await crew.call(OpenPullRequest, sloppy)
+    assert "TODO: wheels" in str(caught.value)
+    assert (list(github.branches()), github.pulls) == (["main"], [])
+
+    tidy = await crew.finish("Add a till", {"till.txt": "Till\n"})
+    await crew.call(OpenPullRequest, tidy)
+    assert github.branches()[tidy.branch] == tidy.evidence.commit
+    assert (deck.folder / "runs").read_text() == "ran\nran\n"

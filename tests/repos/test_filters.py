@@ -2,8 +2,9 @@ import pytest
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import read_diff
-from quarterdeck.repos.filters import push_large_files, require_filters
+from quarterdeck.repos.filters import require_filters
 from quarterdeck.repos.readonly import refresh_checkout, undo_changes
+from quarterdeck.repos.remotes import push_commit
 from quarterdeck.repos.worktrees import create_worktree
 from tests.support.repositories import commit, run_git
 
@@ -46,5 +47,5 @@ async def test_lfs_objects_are_pushed_from_a_clone_without_the_hook(repository, 
     remote = tmp_path / "remote.git"
     run_git(tmp_path, "init", "--bare", remote)
     run_git(repository, "remote", "add", "origin", remote.as_uri())
-    await push_large_files(repository, "origin", use_filter(repository, "lfs"))
+    await push_commit(repository, use_filter(repository, "lfs"), "task", "main")
     assert [path.read_text() for path in remote.glob("lfs/objects/*/*/*")] == ["plain\nwords\n"]

@@ -57,7 +57,7 @@ class Engine:
         task_parts = TaskParts(core)
         self.tasks = Tasks(core, task_parts)
         self.following = task_parts.following
-        self.pulls = Pulls(core, task_parts.forge_merges)
+        self.pulls = Pulls(core, task_parts.forge_merges, task_parts.folders)
         self.memory = Memory(core)
         self.usage = UsageService(core)
         self.coordinators = Coordinators(core)

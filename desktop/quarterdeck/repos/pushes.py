@@ -6,7 +6,7 @@ from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.git import git
-from quarterdeck.repos.merges import Change, apply_change
+from quarterdeck.repos.merges import Change, apply_change, signs_commits
 from quarterdeck.repos.refs import commit_tree, is_ancestor, resolve, tree_of
 from quarterdeck.repos.wording import name_some
 
@@ -75,5 +75,4 @@ async def merge_base(repository: Path, one: str, other: str) -> str | None:
 
 
 async def _commit(repository: Path, tree: str, parents: Sequence[str], message: str) -> str:
-    signs = await git(repository, "config", "--type=bool", "--get", "commit.gpgSign", ok=None)
-    return await commit_tree(repository, tree, parents, message, sign=signs.text == "true")
+    return await commit_tree(repository, tree, parents, message, sign=await signs_commits(repository))

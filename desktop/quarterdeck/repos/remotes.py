@@ -2,16 +2,20 @@
 
 import asyncio
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos.filters import push_large_files
 from quarterdeck.repos.git import Output, git
 from quarterdeck.repos.inspection import default_remote
 from quarterdeck.repos.refs import resolve
 from quarterdeck.repos.wording import without_password
+from quarterdeck.system.launcher import Scope
 from quarterdeck.text.escapes import without_escapes
 
 _NETWORK_SECONDS = 10 * 60
+_GAVE_UP = "failed to push some refs"
 
 
 async def remote_of(repository: Path, base: str) -> str:
@@ -22,7 +26,8 @@ async def remote_of(repository: Path, base: str) -> str:
 
 
 async def _hooks_folder(repository: Path) -> Path:
-    return Path((await git(repository, "rev-parse", "--path-format=absolute", "--git-path", "hooks")).text)
+    output = await git(repository, "rev-parse", "--path-format=absolute", "--git-path", "hooks", hooks=True)
+    return Path(output.text)
 
 
 async def has_push_hook(repository: Path) -> bool:
@@ -31,28 +36,49 @@ async def has_push_hook(repository: Path) -> bool:
     return (await git(repository, "config", "--get-regexp", r"^hook\..*\.event$", "^pre-push$", ok=(0, 1))).ok
 
 
-async def push_commit(repository: Path, commit: str, branch: str, base: str, *, checkout: Path | None = None) -> None:
-    """Moves the remote's `branch` to `commit`, never by force.
-
-    The person's pre-push hook runs, since it may be a guard. It judges the files of `checkout`, a worktree at `commit`.
-    """
+async def run_push_hook(
+    repository: Path, commit: str, branch: str, base: str, scope: Scope, env: Mapping[str, str]
+) -> None:
+    """Raises if the pre-push hook refuses. It judges the files of `scope.folder`, a worktree at `commit`."""
     remote = await remote_of(repository, base)
     # A relative `core.hooksPath` often names an ignored folder, which only the person's checkout has.
     hooks = [f"core.hooksPath={await _hooks_folder(repository)}"]
-    arguments = ("push", "--porcelain", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
-    output = await git(checkout or repository, *arguments, hooks=True, config=hooks, ok=None, seconds=_NETWORK_SECONDS)
+    arguments = _push_arguments(remote, commit, branch, "--dry-run")
+    output = await git(
+        scope.folder, *arguments, hooks=True, scope=scope, config=hooks, env=env, ok=None, seconds=_NETWORK_SECONDS
+    )
+    if not output.ok and not _refusals(output) and _GAVE_UP in output.errors:
+        raise KnownError("pulls.PUSH_FAILED", branch=branch, cause=_said_by_hook(output))
+    _require_pushed(output, remote, branch)
+
+
+async def push_commit(repository: Path, commit: str, branch: str, base: str) -> None:
+    """Moves the remote's `branch` to `commit`, never by force. Call `run_push_hook` first."""
+    remote = await remote_of(repository, base)
+    await push_large_files(repository, remote, commit)
+    arguments = _push_arguments(remote, commit, branch, "--no-verify")
+    _require_pushed(await git(repository, *arguments, ok=None, seconds=_NETWORK_SECONDS), remote, branch)
+
+
+def _push_arguments(remote: str, commit: str, branch: str, option: str) -> tuple[str, ...]:
+    return ("push", option, "--porcelain", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
+
+
+def _refusals(output: Output) -> list[str]:
+    return [line.rpartition("\t")[2] for line in output.lines if line.startswith("!\t")]
+
+
+def _require_pushed(output: Output, remote: str, branch: str) -> None:
     if output.ok:
         return
-    if refusals := [line.rpartition("\t")[2] for line in output.text.splitlines() if line.startswith("!")]:
+    if refusals := _refusals(output):
         raise KnownError("repos.PUSH_REJECTED", branch=branch, remote=remote, cause=f"{refusals[0]} {output.cause}")
-    if checkout and "failed to push some refs" in output.errors and "fatal:" not in output.errors:
-        raise KnownError("pulls.PUSH_FAILED", branch=branch, cause=_said_by_hook(output))
     raise KnownError("repos.PUSH_FAILED", branch=branch, remote=remote, cause=output.cause)
 
 
 def _said_by_hook(output: Output) -> str:
     lines = [*output.lines, *output.errors.splitlines()]
-    said = "\n".join(line for line in lines if "failed to push some refs" not in line)
+    said = "\n".join(line for line in lines if _GAVE_UP not in line)
     return without_password(without_escapes(said)).strip()[-600:]
 
 

@@ -1,22 +1,25 @@
 """Pushes a task's candidate to its remote branch."""
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.check_folders.service import CheckFolders
+from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.pulls.following import change_details, pull_row
 from quarterdeck.engine.pulls.pushed import candidate_of, note_push, pushed_commits
 from quarterdeck.engine.tasks.context import TaskContext, change_task, contexts_numbered
 from quarterdeck.engine.tasks.predecessors import unmerged_predecessors
 from quarterdeck.repos.pushes import Destination, prepare_push
 from quarterdeck.repos.refs import is_ancestor, resolve
-from quarterdeck.repos.remotes import fetch_for_push, push_commit
-from quarterdeck.store.store import Store
+from quarterdeck.repos.remotes import fetch_for_push, has_push_hook, push_commit, run_push_hook
 from quarterdeck.store.transaction import Tx
 
 
 class Pusher:
     """Does one push and records it. The caller holds `Following.alone`."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, core: Core, folders: CheckFolders) -> None:
+        self._core = core
+        self._store = core.store
+        self._folders = folders
 
     async def push(self, context: TaskContext) -> None:
         task = context.task
@@ -53,6 +56,10 @@ class Pusher:
 
     async def _send(self, context: TaskContext, commit: str) -> None:
         task = context.task
+        if await has_push_hook(context.root):
+            async with self._folders.borrow(context, commit, priority="merge", log="merge") as folder:
+                scope = await self._core.children.scope(context.project.id, folder.path)
+                await run_push_hook(context.root, commit, task.branch, task.base, scope, folder.environment)
         await push_commit(context.root, commit, task.branch, task.base)
 
 

@@ -8,6 +8,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.pulls import PullDetails
 from quarterdeck.domain.task_states import require
 from quarterdeck.domain.tasks import Task
+from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.budget import person_acted
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.turns.messages import queue_message
@@ -47,10 +48,10 @@ class PullSources:
 class Pulls(Service):
     """Opens and pushes to pull requests, and sends their news to the worker."""
 
-    def __init__(self, core: Core, forge_merges: ForgeMerges) -> None:
+    def __init__(self, core: Core, forge_merges: ForgeMerges, folders: CheckFolders) -> None:
         super().__init__(core)
         self.following = Following(core, forge_merges)
-        self._pusher = Pusher(core.store)
+        self._pusher = Pusher(core, folders)
         self._offered: dict[str, str] = {}  # by conversation, the last commit that the rule tried to push
 
     async def start(self) -> None:
