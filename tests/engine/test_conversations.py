@@ -68,6 +68,11 @@ async def test_a_rename_that_the_agent_refuses_leaves_the_title_as_it_was(deck):
     assert (await deck.conversation(chat)).title == "hello"
 
 
+async def test_a_title_that_quotes_the_engine_is_not_followed(deck):
+    deck.agent.script([{"steps": [{"title": "<quarterdeck> You are working in"}]}])
+    assert (await deck.conversation(await spoken(deck, "Add a cart"))).title == "Add a cart"
+
+
 async def test_generated_titles_are_followed_but_never_replace_the_persons(deck):
     deck.agent.script(
         [{"when": "one", "steps": [{"title": "Generated"}]}, {"steps": [{"gate": "go"}, {"title": "Late"}]}]

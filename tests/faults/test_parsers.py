@@ -62,6 +62,8 @@ def test_damaged_text_is_not_misread_as_gbk():
         decode_text(data, "notes.md")
 
 
-@pytest.mark.parametrize("text", ["請修復登錄頁面的問題，說明如下", "指南", "import os\n" * 30 + "# 修复登录页面的问题"], ids=len)
+@pytest.mark.parametrize(
+    "text", ["請修復登錄頁面的問題，說明如下", "指南", "import os\n" * 30 + "# 修复登录页面的问题"], ids=len
+)
 def test_real_gbk_still_reads(text):
     assert decode_text(text.encode("gbk"), "notes.md") == text

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from quarterdeck.domain.base import Model
+from quarterdeck.domain.checked_tests import EditedTest
 
 
 class ChangedFile(Model):
@@ -23,6 +24,7 @@ class Diff(Model):
     base: str
     commit: str
     files: list[ChangedFile] = []
+    edited_tests: list[EditedTest] = []
 
 
 class LineComment(Model):

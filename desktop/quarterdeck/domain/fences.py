@@ -15,6 +15,10 @@ def shortened(text: str, limit: int) -> str:
     return f"{text[:half]}\n[… {len(text) - 2 * half} characters left out …]\n{text[len(text) - half :]}"
 
 
+def has_own_tag(text: str) -> bool:
+    return _OWN_TAG.search(text) is not None
+
+
 def defused(text: str) -> str:
     return _OWN_TAG.sub("&lt;", text)
 

@@ -92,6 +92,12 @@ def conflict_finding(paths: Sequence[str], base: str, commit: str) -> Finding:
     return Finding.of("conflict", text, commit, places=[Place(path=path) for path in paths])
 
 
+def stray_finding(reason: str, places: Sequence[Place], commit: str) -> Finding:
+    paths = list(dict.fromkeys(place.path for place in places))
+    text = Phrase.of(f"findings.stray_{reason}", files=name_few(paths), count=len(paths))
+    return Finding.of("stray_files", text, commit, places=places)
+
+
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
     """Those that hold come first, and no kind crowds out the others."""
     by_kind: dict[str, list[Finding]] = {}

@@ -67,6 +67,7 @@ class TaskFacts:
     set_up: bool = False
     has_changes: bool = False
     check_failed: bool = False
+    has_holding_finding: bool = False
     is_landing: bool = False  # the base is being moved, which cannot be called off
     has_open_pull: bool = False
     by_person: bool = True  # who asks for the action; otherwise it is the coordinator
@@ -193,6 +194,7 @@ _GUARDS: dict[Action, list[tuple[str, Callable[[TaskFacts], bool]]]] = {
         ("tasks.ALREADY_CLOSED", lambda task: task.phase == "merged"),
         ("tasks.NOT_FINISHED", lambda task: not _is_finished(task)),
         ("tasks.HAS_CHANGES", lambda task: task.has_changes and not task.by_person),
+        ("findings.HAS_FINDINGS", lambda task: task.has_holding_finding and not task.by_person),
     ],
     "resume": [
         ("tasks.ALREADY_CLOSED", _is_closed_or_merging),

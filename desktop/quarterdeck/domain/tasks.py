@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarterdeck.domain.base import Model, Phrase
+from quarterdeck.domain.checked_tests import CheckedTests
 from quarterdeck.domain.findings import Finding
 
 TaskState = Literal[
@@ -28,6 +29,7 @@ class Check(Model):
     command: str = ""
     seconds: float = 0
     timed_out: bool = False
+    tests: CheckedTests | None = None  # None when only the exit code is known
 
 
 class Evidence(Model):
@@ -38,6 +40,8 @@ class Evidence(Model):
     removed: int = 0
     conflicts: list[str] = []  # of the trial merge
     stale: bool = False
+    tried_on: str | None = None  # the base's newer tip, once the trial merge has been made again on it
+    tests_edited: int = 0  # existing tests; the diff says which
 
 
 def shows_changes(evidence: Evidence | None) -> bool:

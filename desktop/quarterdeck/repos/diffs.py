@@ -99,7 +99,7 @@ async def commit_subjects(folder: Path, old: str, new: str) -> list[str]:
     return [printable(item) for item in output.items]
 
 
-async def _sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
+async def blob_sizes(folder: Path, blobs: list[str]) -> dict[str, int]:
     if not blobs:
         return {}
     output = await git(folder, "cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode() + b"\n")
@@ -208,7 +208,7 @@ async def read_diff(folder: Path, old: str, new: str) -> Diff:
     if not changes:
         return Diff(base=old, commit=new)
     patches = await git(folder, *_COMPARE, "--patch", old, new, config=_SKIP_HUGE, limit=ALL_PATCHES_BYTES)
-    sizes = await _sizes(folder, [blob for change in changes if change.lines is None for blob in change.contents])
+    sizes = await blob_sizes(folder, [blob for change in changes if change.lines is None for blob in change.contents])
     texts = await _utf16_texts(folder, sizes)
     generated = await _generated(folder, [change.path for change in changes])
 

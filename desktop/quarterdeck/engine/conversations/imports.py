@@ -7,7 +7,7 @@ from quarterdeck.domain.agents import ListedSession
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.titles import tidy_title, title_from_message
+from quarterdeck.domain.titles import title_from_agent, title_from_message
 from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Service
@@ -40,7 +40,7 @@ class Imports(Service):
             apply_updates(tx, row.id, history)
             close_tool_calls(tx, row)
             opening = "".join(entry.text for entry in Transcript(tx, row.id).page(0, 1))
-            row.title = tidy_title(listed.title) or title_from_message(opening)
+            row.title = title_from_agent(listed.title) or title_from_message(opening)
             row.unread = False
             return conversation_view(tx, row)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import defused, fenced, from_engine
+from quarterdeck.domain.findings import Finding
 from quarterdeck.domain.tasks import Check, Evidence
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.turns.messages import last_answer
-from quarterdeck.engine.evidence.checkout_edits import edits_in_checkout
+from quarterdeck.engine.evidence.detectors import DETECTED, detect
 from quarterdeck.engine.evidence.overlaps import PATHS_KEPT, note_overlaps
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.archive import Archive
@@ -40,6 +41,7 @@ class Gathered:
     settled: str
     check: Check | None = None
     excerpt: str = ""
+    detected: list[Finding] = field(default_factory=list)
     warnings: dict[str, Phrase | None] = field(default_factory=dict)
 
 
@@ -125,8 +127,7 @@ class Checks:
         paths = [printable(path) for change in changes for path in (change.path, change.old_path) if path]
         found = Gathered(base, origin, evidence, paths[:PATHS_KEPT], await tree_of(root, head))
         found.warnings = {"check_wrote": None, "inner": await _edits_in_submodules(context)}
-        if task.unreported:
-            found.warnings["strayed"] = await edits_in_checkout(self._store, context, unchanged=not changes)
+        found.detected = await detect(self._store, context, origin, head, changes)
         if changes and (command := context.repository.check):
             await self._run_check(context, command, found)
         return found
@@ -155,6 +156,7 @@ class Checks:
 
     def _record(self, tx: Tx, context: TaskContext, found: Gathered) -> None:
         task = context.task
+        task.set_findings(DETECTED, found.detected)
         if task.landed and not found.evidence.files:
             transitions.found_nothing_new(task)
             if task.unreported:

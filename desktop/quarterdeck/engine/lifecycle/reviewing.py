@@ -50,6 +50,8 @@ class Reviewing:
             for file in diff.files:
                 file.viewed = file.path in blobs and context.task.viewed.get(file.path) == blobs[file.path]
         diff.commit = span.head
+        if span.head == context.task.head:
+            diff.edited_tests = context.task.edited_tests or []
         return diff
 
     async def diff_for_person(self, context: TaskContext, *, since_review: bool = False) -> Diff:

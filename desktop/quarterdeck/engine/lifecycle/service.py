@@ -12,6 +12,7 @@ from quarterdeck.domain.tasks import Task, TaskSpec
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.evidence.staleness import follow_landings
 from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.recovery import recover
 from quarterdeck.engine.merging.reverting import revert
@@ -60,6 +61,7 @@ class Tasks(Service):
     async def start(self) -> None:
         await recover(self.core, self._parts)
         self._parts.overlaps.start()
+        follow_landings(self.core)
         await self._parts.queue.start()
         await self._parts.following.start()
 

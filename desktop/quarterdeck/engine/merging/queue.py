@@ -106,7 +106,7 @@ class MergeQueue:
         if task.unreported:
             report(tx, context)
         for other in contexts_in(tx, task.project, ["finished"]):
-            if (other.task.repository, other.task.base) == (task.repository, task.base):
+            if other.task.has_changes and (other.task.repository, other.task.base) == (task.repository, task.base):
                 other.task.mark_stale()
             if task.number in other.task.built_on and other.worker.trouble is None:
                 self.ask_by_rule(tx, other)

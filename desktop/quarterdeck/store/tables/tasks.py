@@ -6,6 +6,7 @@ from sqlalchemy import Index
 from sqlmodel import Field
 
 from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.checked_tests import EditedTest
 from quarterdeck.domain.checkpoints import Checkpoint
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.findings import Finding, conflict_finding, in_order
@@ -64,6 +65,7 @@ class TaskRow(Row, table=True):
     check: Check | None = record(Check)
     warnings: dict[str, Phrase] = record(dict[str, Phrase], dict)  # by subject, so that each can be withdrawn
     findings: list[Finding] | None = record(list[Finding])  # all but `conflict`, which follows from `evidence`
+    edited_tests: list[EditedTest] | None = record(list[EditedTest])
     viewed: dict[str, str] = record(dict[str, str], dict)  # path to the blob that was viewed
     reviewed: str | None = None
     preview_url: str | None = None
@@ -107,7 +109,7 @@ class TaskRow(Row, table=True):
 
     def mark_stale(self, stale: bool = True) -> None:
         if self.evidence:
-            self.evidence = self.evidence.model_copy(update={"stale": stale})
+            self.evidence = self.evidence.model_copy(update={"stale": stale, "tried_on": None})
 
     def commit_message(self, title: str) -> str:
         return self.merge_message or self.drafted_message or title
@@ -165,6 +167,7 @@ class TaskRow(Row, table=True):
             set_up=self.set_up,
             has_changes=self.has_changes,
             check_failed=self.check is not None and not self.check.passed,
+            has_holding_finding=self.has_holding_finding,
             is_landing=self.landing is not None,
             has_open_pull=self.has_open_pull,
         )

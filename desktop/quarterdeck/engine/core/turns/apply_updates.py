@@ -9,7 +9,7 @@ from quarterdeck.domain.entries import FileEdit, ToolCall
 from quarterdeck.domain.events import CommandsChanged
 from quarterdeck.domain.fences import shortened
 from quarterdeck.domain.limits import INLINE_BODY_BYTES
-from quarterdeck.domain.titles import tidy_title
+from quarterdeck.domain.titles import title_from_agent
 from quarterdeck.engine.core.spending import record_cost
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow
@@ -65,7 +65,7 @@ class _Applier:
             case reported.PlanUpdate():
                 self._plan(update)
             case reported.TitleUpdate(title):
-                self._title(tidy_title(title))
+                self._title(title_from_agent(title))
             case reported.OptionsUpdate(options):
                 self.row.options = options
             case reported.CommandsUpdate(commands):

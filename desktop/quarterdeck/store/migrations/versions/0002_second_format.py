@@ -55,6 +55,7 @@ def keep_candidates() -> None:
 @step
 def add_findings() -> None:
     op.add_column("tasks", sa.Column("findings", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("edited_tests", sa.Text(), nullable=True))
 
 
 # Merging and pull requests
