@@ -70,7 +70,7 @@ async def test_another_agent_reviews_the_commit_and_its_findings_appear_beside_t
     assert (await deck.entries(task.conversation, "notice"))[-1].details == "Typo: teh"
 
 
-async def test_try_it_serves_the_worktree_on_the_tasks_port(deck, crew):
+async def test_try_it_serves_the_candidate_on_the_tasks_port(deck, crew):
     await deck.add_project()
     task = await crew.finish("Work", {"page.txt": "new page"})
     with refused("NO_RUN_COMMAND"):

@@ -72,3 +72,13 @@ class Project(Model):
     paused: Phrase | None = None
     created_at: float = 0
     notices: list[Notice] = []
+
+
+class DiskUse(Model):
+    """What a project's check folders take, with those of Try it and the caches in them."""
+
+    bytes: int
+    folders: int
+    in_use: int  # of those folders
+    freed_bytes: int = 0  # by the cleaning that this answers
+    undeletable: list[str] = []  # folders with another user's files, as a command run in Docker leaves them

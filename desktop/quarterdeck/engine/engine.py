@@ -8,6 +8,7 @@ from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.projects import Project
 from quarterdeck.domain.requests import Request
+from quarterdeck.engine.check_folders.disk import CheckFolderDisk
 from quarterdeck.engine.conversations.forks import Forks
 from quarterdeck.engine.conversations.imports import Imports
 from quarterdeck.engine.conversations.search import Search
@@ -56,6 +57,7 @@ class Engine:
         self.unused_attachments = UnusedAttachments(core)
         task_parts = TaskParts(core)
         self.tasks = Tasks(core, task_parts)
+        self.disk = CheckFolderDisk(core, task_parts.checkouts)  # after the tasks, which it must outlast
         self.following = task_parts.following
         self.pulls = Pulls(core, task_parts.forge_merges, task_parts.folders)
         self.memory = Memory(core)

@@ -57,15 +57,15 @@ async def delete_or_set_aside(folder: Path) -> None:
         await asyncio.to_thread(folder.rename, folder.with_name(f"{_SET_ASIDE}-{time.time_ns()}"))
 
 
-async def delete_set_aside(parent: Path) -> list[Path]:
-    """Tries again, and returns the folders that are still there."""
-    left = []
-    for folder in await asyncio.to_thread(lambda: sorted(parent.glob(f"{_SET_ASIDE}-*"))):
-        try:
+async def folders_set_aside(parent: Path) -> list[Path]:
+    return await asyncio.to_thread(lambda: sorted(parent.glob(f"{_SET_ASIDE}-*")))
+
+
+async def delete_set_aside(parent: Path) -> None:
+    """Tries again, since their owner may have changed."""
+    for folder in await folders_set_aside(parent):
+        with suppress(KnownError):
             await delete_folder(folder)
-        except KnownError:
-            left.append(folder)
-    return left
 
 
 def _size(folder: Path) -> int:

@@ -2,7 +2,7 @@
 
 from quarterdeck.api.contract import Command, Query, Returns
 from quarterdeck.domain.lanes import Board
-from quarterdeck.domain.projects import Permissions, Project
+from quarterdeck.domain.projects import DiskUse, Permissions, Project
 
 
 class AddProject(Command, Returns[Project]):
@@ -65,6 +65,21 @@ class UpdateBase(Command, Returns[Project]):
     after_crash = "repeat"
     project: str
     repository: str | None = None
+
+
+class GetDiskUse(Query, Returns[DiskUse]):
+    """Measures a project's check folders."""
+
+    method = "project.disk"
+    project: str
+
+
+class CleanProject(Command, Returns[DiskUse]):
+    """Removes a project's idle check folders, with their caches and the remembered results of checks."""
+
+    method = "project.clean"
+    after_crash = "repeat"
+    project: str
 
 
 class RemoveProject(Command, Returns[None]):

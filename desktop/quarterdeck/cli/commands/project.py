@@ -57,6 +57,25 @@ def _list(projects: Json) -> str:
     return table(rows, header=tr("cli_project.columns")) if rows else tr("cli_project.none")
 
 
+def _megabytes(size: int) -> str:
+    return f"{max(size / 1e6, 0.1) if size else 0:,.1f} MB"
+
+
+def _disk_use(use: Json) -> str:
+    pairs = [
+        (tr("check_folders.name"), use["folders"]),
+        (tr("check_folders.in_use"), use["in_use"] or None),
+        (tr("cli_task.disk"), _megabytes(use["bytes"])),
+    ]
+    left = [styled(tr("check_folders.undeletable", folder=folder), "waiting") for folder in use["undeletable"]]
+    return blocks(fields(pairs), *left)
+
+
+def _cleaned(use: Json) -> str:
+    freed = tr("check_folders.freed", size=_megabytes(use["freed_bytes"]))
+    return blocks(freed, _disk_use(use) if use["folders"] or use["undeletable"] else "")
+
+
 def _added(project: Json) -> str:
     import shlex
 
@@ -103,5 +122,7 @@ direct(
     "project.update",
     show=said("cli_project.updated"),
 )
+direct("project disk PROJECT", "check_folders.disk_help", "project.disk", show=_disk_use)
+direct("project clean PROJECT", "check_folders.clean_help", "project.clean", show=_cleaned)
 direct("project continue PROJECT", "cli_project.continue", "project.continue", show=said("cli_project.continued"))
 direct("project remove PROJECT", "cli_project.remove", "project.remove", show=said("cli_project.removed"))

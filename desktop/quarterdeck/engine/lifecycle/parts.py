@@ -30,7 +30,7 @@ class TaskParts:
         self.checkouts = Checkouts(core.home)
         self.folders = CheckFolders(core, self.commands, self.checkouts)
         self.worktrees = TaskWorktrees(core, self.commands)
-        self.previews = Previews(core, self.worktrees, self.commands)
+        self.previews = Previews(core, self.worktrees, self.commands, self.checkouts)
         self.archive = Archive(core, self.worktrees, self.previews)
         self.queue = Queue(core)
         self.overlaps = OverlapWatcher(core)

@@ -1,7 +1,6 @@
 """Where the engine keeps its own checkouts of a project: those for checks, and those for Try it."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from quarterdeck.repos.checkout_pool import CheckoutPool
 class RepositoryCheckouts:
     """All that is kept for one repository of a project."""
 
+    root: Path  # the person's checkout
     home: Path
     checks: CheckoutPool
     previews: CheckoutPool
@@ -33,10 +33,10 @@ class Checkouts:
         return self._top / project
 
     def of(self, project: str, repository: Repository) -> RepositoryCheckouts:
-        home = self.home(project) / hashlib.sha256(os.fsencode(repository.path)).hexdigest()[:8]
-        if home not in self._known:
-            root = Path(repository.path)
+        home = self.home(project) / hashlib.sha256(repository.name.encode()).hexdigest()[:8]
+        root = Path(repository.path)
+        if home not in self._known or self._known[home].root != root:  # the repository may have moved
             self._known[home] = RepositoryCheckouts(
-                home, CheckoutPool(root, home, "check"), CheckoutPool(root, home, "try")
+                root, home, CheckoutPool(root, home, "check"), CheckoutPool(root, home, "try")
             )
         return self._known[home]

@@ -3,7 +3,7 @@
 from quarterdeck.api.methods import projects as api
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.lanes import Board
-from quarterdeck.domain.projects import Project
+from quarterdeck.domain.projects import DiskUse, Project
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
 
@@ -44,6 +44,16 @@ async def go_on(engine: Engine, caller: Caller, call: api.ContinueProject) -> Pr
 @handles(api.UpdateBase)
 async def update_base(engine: Engine, caller: Caller, call: api.UpdateBase) -> Project:
     return await engine.following.update(caller, call.project, call.repository)
+
+
+@handles(api.GetDiskUse)
+async def disk_use(engine: Engine, caller: Caller, call: api.GetDiskUse) -> DiskUse:
+    return await engine.disk.measure(call.project)
+
+
+@handles(api.CleanProject)
+async def clean(engine: Engine, caller: Caller, call: api.CleanProject) -> DiskUse:
+    return await engine.disk.clean(call.project)
 
 
 @handles(api.RemoveProject)

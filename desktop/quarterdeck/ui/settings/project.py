@@ -5,6 +5,7 @@ from functools import partial
 
 from quarterdeck.domain.projects import Project
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.settings.check_folders import CheckFolderUse
 from quarterdeck.ui.settings.parts import subheading
 from quarterdeck.ui.settings.permission_rules import PermissionRules
 from quarterdeck.ui.settings.rule_rows import ChoiceRule, NotesRule, RuleRow, SwitchRule, TextRule
@@ -105,6 +106,7 @@ class ProjectSettings(LiveView):
             *(number("check_minutes"), number("check_retries"), switch("hooks")),
             *(switch("auto_merge"), switch("auto_push")),
         )
+        yield CheckFolderUse(link, id)
         yield subheading(Tr("rules.budget"))
         yield Group(
             *(number("max_wakes"), number("max_trigger_wakes"), number("max_unreviewed", unlimited)),

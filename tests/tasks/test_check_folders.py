@@ -1,0 +1,121 @@
+import asyncio
+import sys
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from quarterdeck.api.methods.projects import CleanProject, GetDiskUse, RemoveProject
+from quarterdeck.api.methods.tasks import TryTask
+from quarterdeck.engine.check_folders.service import CheckFolders
+from quarterdeck.engine.check_folders.slots import Slots
+from quarterdeck.engine.tasks.context import load_context
+from tests.support.engine import refused, until
+from tests.support.repositories import commit, run_git, write_files
+from tests.support.tasks import rule, writes
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """A file to which commands add a word each time they run."""
+    (tmp_path / "runs").touch()
+    return tmp_path / "runs"
+
+
+def page(url):
+    with suppress(OSError), urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+        return answer.read()
+    return None
+
+
+async def checker(deck, task):
+    folders: CheckFolders = deck.engine.tasks._parts.folders
+    context = await load_context(deck.engine.store, task.conversation)
+    return lambda commit, **options: folders.check(context, commit, **options)
+
+
+async def test_a_merge_goes_before_waiting_checks_and_a_waiter_may_give_up():
+    slots = Slots()
+    order = []
+
+    async def run(priority):
+        async with slots.take(priority):
+            order.append(priority)
+
+    async with slots.take("task"):
+        waiting = [asyncio.create_task(run(each)) for each in ("background", "task", "task", "merge")]
+        await asyncio.sleep(0)
+        waiting.pop(1).cancel()
+        assert not order
+    await asyncio.gather(*waiting)
+    assert order == ["merge", "task", "background"]
+
+
+async def test_any_commit_is_checked_once_with_the_included_files_and_a_reporter(deck, crew, runs):
+    class Reporter:
+        name = "report"
+
+        async def environment(self, folder):
+            return {"REPORT": "report.txt"}
+
+        async def collect(self, folder):
+            return (folder.path / "report.txt").read_text().split()
+
+    await deck.add_project({".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    task = await crew.finish("Work", {"a.txt": "a"})
+    write_files(deck.repository, {".env": "first"})
+    await deck.set(check=f'echo ran >> {runs}; echo "$QUARTERDECK_TASK $(cat .env) $PORT $QUARTERDECK_PORTS" > $REPORT')
+    check = await checker(deck, task)
+
+    result, twin = await asyncio.gather(*(check("main", reporter=Reporter()) for _ in range(2)))
+    name, included, port, ports = result.report
+    assert (name, included, ports) == ("T1", "first", f"{int(port) - 5}-{int(port) + 4}")
+    assert twin.report == result.report
+    assert (await check(commit(deck.repository, {}, "The same tree"), reporter=Reporter())).remembered
+    assert runs.read_text().count("ran") == 1
+
+    assert not (await check("main", reporter=Reporter(), force=True)).remembered
+    write_files(deck.repository, {".env": "second"})
+    assert (await check("main", reporter=Reporter())).report[1] == "second"
+
+
+async def test_a_spoilt_cache_fails_nobody_and_a_stale_build_passes_nobody(deck, crew):
+    await deck.add_project({"check.sh": "mkdir .mypy_cache dist; touch .mypy_cache/spoilt dist/app.js"})
+    task = await crew.finish("Work", {"a.txt": "a"})
+    await deck.set(check="sh check.sh")
+    check = await checker(deck, task)
+    first = run_git(deck.repository, "rev-parse", "main")
+    assert (await check(first)).passed
+    result = await check(commit(deck.repository, {"check.sh": "test ! -e .mypy_cache/spoilt"}))
+    assert result.passed
+    assert not result.failed_warm.passed
+    assert (await check(first, force=True)).passed
+    assert not (await check(commit(deck.repository, {"check.sh": "test -e dist/app.js"}))).passed
+
+
+async def test_try_it_follows_the_candidate_and_cleaning_spares_only_its_folder(deck, crew):
+    await deck.add_project({".gitignore": "*.local\n"})
+    task = await crew.finish("Work", {"page.txt": "first", "notes.local": "ignored"})
+    await deck.set(setup="exit 3", run=f"{sys.executable} -S -m http.server --bind 127.0.0.1 $PORT", check="true")
+    with refused("SETUP_FAILED"):
+        await crew.call(TryTask, task)
+    await deck.set(setup="echo made > made.txt")
+    url = (await crew.call(TryTask, task)).preview_url.rstrip("/")
+    assert [page(f"{url}/{name}") for name in ("page.txt", "made.txt", "notes.local")] == [b"first", b"made\n", None]
+
+    crew.script(rule("Again", *writes({"page.txt": "second"})))
+    await deck.send(task.conversation, "Again")
+    await until(lambda: page(f"{url}/page.txt") == b"second")
+    await deck.settle()
+    await (await checker(deck, task))("main")
+    before = await deck.call(GetDiskUse(project="shop"))
+    after = await deck.call(CleanProject(project="shop"))
+    assert (before.folders, after.folders, after.in_use) == (2, 1, 1)
+    assert after.freed_bytes == before.bytes - after.bytes > 0
+    assert page(f"{url}/page.txt") == b"second"
+
+    Path(task.worktree, "notes.local").unlink()
+    await deck.call(RemoveProject(project="shop"))
+    assert not list((deck.home / "checks").iterdir())
+    assert "checks" not in run_git(deck.repository, "worktree", "list").replace(str(deck.home.parent), "")
