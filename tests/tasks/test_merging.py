@@ -14,8 +14,8 @@ def history(deck):
 
 
 def holding_check(deck):
-    """Passes at once in a task's worktree, and on a merged result only once `go` exists."""
-    return f"[[ $PWD != *-merged ]] || {{ cd {deck.folder}; touch began; until [ -e go ]; do sleep 0.05; done; }}"
+    """Passes at once in a task's own work, and together with the file `c` only once `go` exists."""
+    return f"[ ! -e c ] || {{ cd {deck.folder}; touch began; until [ -e go ]; do sleep 0.05; done; }}"
 
 
 async def test_two_merges_at_once_that_fail_together_never_both_land(deck, crew):
@@ -118,7 +118,6 @@ async def test_a_merge_survives_a_restart_and_a_base_that_moves_and_can_be_cance
     (deck.folder / "go").touch()
     await deck.settle()
     assert history(deck) == ["Mine", "Mine too", 'Merge "b"']
-    assert "-merged" not in run_git(deck.repository, "worktree", "list")
 
 
 async def test_each_task_works_in_the_repository_that_it_names(deck, crew):

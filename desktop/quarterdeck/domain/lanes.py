@@ -58,6 +58,8 @@ def _awaits_decision(task: Task) -> bool:
 def _outcome(task: Task | None) -> Phrase | None:
     if task is None:
         return None
+    if task.state == "cancelled" and any(warning.key == "tasks.reverted" for warning in task.warnings):
+        return Phrase.of("lanes.reverted")
     if task.state != "finished":
         return Phrase.of(f"lanes.{task.state}")
     if not _awaits_decision(task):

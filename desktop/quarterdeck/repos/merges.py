@@ -138,7 +138,7 @@ async def begin_merge(folder: Path, other: str, landed: Sequence[str] = ()) -> l
         nobody = ["user.name=Quarterdeck", "user.email=quarterdeck@localhost"]  # asked for, though nothing is committed
         output = await git(folder, "merge", *options, stand_in, config=nobody, ok=None)
         if await asyncio.to_thread(merging.exists):
-            await asyncio.to_thread(merging.write_text, other + "\n")
+            await asyncio.to_thread(merging.write_bytes, f"{other}\n".encode())
         elif not output.ok:
             raise KnownError("repos.GIT_FAILED", command="merge", folder=folder, cause=output.cause)
     unmerged = await git(folder, "diff-files", "-z", "--name-only", "--diff-filter=U")

@@ -43,6 +43,11 @@ class Target:
     agent: str | None = None  # the one that the person chose
     commit: str | None = None  # the one whose diff is on screen
 
+    @property
+    def seen(self) -> str | None:
+        """The commit that the person is looking at, which is the only one that may land."""
+        return self.commit or (self.task.evidence.commit if self.task.evidence else None)
+
     async def call(self, method: Callable[..., Returns[Task]], **fields: object) -> Task:
         return await self.link.call(method(project=self.task.project, task=self.task.id, **fields))
 
@@ -72,9 +77,26 @@ class TaskAction:
 
 
 async def _merge(target: Target) -> None:
-    """Only the commit that the person is looking at."""
-    evidence = target.task.evidence
-    await target.call(tasks.MergeTask, commit=target.commit or (evidence and evidence.commit))
+    await target.call(tasks.MergeTask, commit=target.seen)
+
+
+async def _edit_and_merge(target: Target) -> None:
+    """The dialog closes before the merge, whose check may take minutes. The engine keeps the message if that fails."""
+    draft = target.task.commit_message or ""
+    editor = TextEdit(text=draft, mono=True)
+    editor.setFixedHeight(180)
+
+    async def require_message() -> None:
+        if not editor.toPlainText().strip():
+            raise KnownError("merging.MESSAGE_EMPTY")
+
+    title = Tr("merging.merge_title", task=target.task.id)
+    form = Field(Tr("merging.message"), editor)
+    dialog = Dialog(target.owner, title, form, action=Tr("actions.merge"), submit=require_message, width=620)
+    editor.submitted.connect(dialog.submit)
+    if await dialog.ask():
+        message = editor.toPlainText()
+        await target.call(tasks.MergeTask, commit=target.seen, message=None if message == draft else message)
 
 
 async def _ask_for_review(target: Target) -> None:
@@ -208,5 +230,8 @@ def add_task_actions(
             add_agents(label, action.icon, action, ready_agents(target.link))
         else:
             menu.add(label, partial(start, action, target), icon=action.icon)
+        if action.name == "merge":
+            edited = replace(action, command=_edit_and_merge)
+            menu.add(Tr("merging.edit_and_merge"), partial(start, edited, target), icon="square-pen")
         if action.name == "resume" and (others := ready_agents(target.link, besides=worker)):
             add_agents(Tr("actions.other_agent"), "bot", action, others)

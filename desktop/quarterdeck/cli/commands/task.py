@@ -106,7 +106,12 @@ def log(cli: Cli, project: str, task: str, of: str | None) -> Json:
     return {"text": cli.call("task.log", project=project, task=task, log=of or "check")}
 
 
-direct("task merge PROJECT TASK [--commit HASH]", "cli_task.merge", "task.merge", show=said("cli_task.merged"))
+direct(
+    "task merge PROJECT TASK [--commit HASH] [--message TEXT]",
+    "cli_task.merge",
+    "task.merge",
+    show=said("cli_task.merged"),
+)
 direct("task revert PROJECT TASK", "cli_task.revert", "task.revert", show=said("cli_task.reverted"))
 direct("task accept PROJECT TASK", "cli_task.accept", "task.accept", show=said("cli_task.accepted"))
 direct("task cancel PROJECT TASK", "cli_task.cancel", "task.cancel", show=said("cli_task.cancelled"))

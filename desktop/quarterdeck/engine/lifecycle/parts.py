@@ -11,6 +11,7 @@ from quarterdeck.engine.lifecycle.reviewing import Reviewing
 from quarterdeck.engine.lifecycle.turn_policy import WorkerPolicy
 from quarterdeck.engine.merging.attempt import Merger
 from quarterdeck.engine.merging.forge_merges import ForgeMerges
+from quarterdeck.engine.merging.hooks import CommitHooks
 from quarterdeck.engine.merging.queue import MergeQueue
 from quarterdeck.engine.tasks.archive import Archive
 from quarterdeck.engine.tasks.checkouts import Checkouts
@@ -34,7 +35,7 @@ class TaskParts:
         self.archive = Archive(core, self.worktrees, self.previews)
         self.queue = Queue(core)
         self.overlaps = OverlapWatcher(core)
-        merger = Merger(core, self.worktrees, self.commands)
+        merger = Merger(core, self.worktrees, self.folders, CommitHooks(self.folders, self.commands))
         self.merges = MergeQueue(core, merger, self.commands, self.jobs, self.archive)
         self.checks = Checks(core, self.worktrees, self.commands, self.jobs, self.archive, self.merges.ask_by_rule)
         self.forge_merges = ForgeMerges(core, self.merges, self.checks)

@@ -8,6 +8,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.task_states import CLOSED
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.lifecycle.parts import TaskParts
+from quarterdeck.engine.merging.reverting import finish_revert
 from quarterdeck.engine.tasks.context import TaskContext, change_task, context_of
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.repos.by_products import note_by_products
@@ -26,6 +27,8 @@ async def recover(core: Core, parts: TaskParts) -> None:
                 parts.checks.begin(context)
             case "merging":
                 parts.merges.go_on(context)
+            case "merged" if context.task.landing:
+                core.jobs.spawn(finish_revert(core.store, parts.worktrees, context), project=context.project.id)
             case "merged" | "accepted" if context.task.worktree:
                 parts.archive.tidy(context)
             case _:
@@ -37,7 +40,7 @@ def _unfinished(tx: Tx) -> list[TaskContext]:
         task.preview_url = None
     phase = col(TaskRow.phase)
     has_worktree = col(TaskRow.worktree).is_not(None)
-    owed = phase.in_(["checking", "merging"]) | (phase.in_(CLOSED) & has_worktree)
+    owed = phase.in_(["checking", "merging"]) | (phase.in_(CLOSED) & has_worktree) | col(TaskRow.landing).is_not(None)
     in_flux = col(TaskRow.port).is_not(None) & (~col(TaskRow.set_up) | col(TaskRow.saved).is_not(None))
     return [context_of(tx, task.conversation) for task in tx.all(TaskRow, owed | in_flux)]
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Landing
+from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.merging.hooks import CommitHooks
 from quarterdeck.engine.merging.messages import messages_for
 from quarterdeck.engine.merging.refusals import WorkerCanFix
-from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.context import (
     TaskContext,
     change_task,
@@ -17,9 +18,8 @@ from quarterdeck.engine.tasks.predecessors import unmerged_predecessors
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.repos.landing import land, require_clear_way
 from quarterdeck.repos.landing_commits import prepare_landing
-from quarterdeck.repos.merges import Change
+from quarterdeck.repos.merges import Change, clean_tree, trial_landing
 from quarterdeck.repos.refs import is_ancestor, resolve, tree_of
-from quarterdeck.repos.worktrees import create_worktree, remove_worktree
 from quarterdeck.store.transaction import Tx
 
 _TRIES = 5  # the person may commit to the base while the check runs
@@ -33,10 +33,11 @@ def landing_lock(context: TaskContext) -> Path:
 class Merger:
     """Does a merge's work in git. The caller holds `landing_lock` and records the result."""
 
-    def __init__(self, core: Core, worktrees: TaskWorktrees, commands: TaskCommands) -> None:
+    def __init__(self, core: Core, worktrees: TaskWorktrees, folders: CheckFolders, hooks: CommitHooks) -> None:
         self._store = core.store
         self._worktrees = worktrees
-        self._commands = commands
+        self._folders = folders
+        self._hooks = hooks
 
     async def merge(self, context: TaskContext) -> Landing:
         root = context.root
@@ -44,20 +45,22 @@ class Merger:
         rules = context.project.rules
         assert head is not None and context.task.origin is not None
         change = Change(context.task.origin, head)
-        await remove_worktree(root, _trial_folder(context))  # left by a crash
         if earlier := context.task.landing:  # the engine died about here
             tip = (await self._worktrees.base_tip(context))[1]
             if await resolve(root, f"{earlier.after}^{{commit}}") and await is_ancestor(root, earlier.after, tip):
                 return earlier
         for predecessor in await self._store.read(lambda tx: unmerged_predecessors(tx, context)):
             raise KnownError("tasks.MERGE_PREDECESSOR_FIRST", task=context.id, earlier=predecessor.id)
-        messages = await messages_for(context, change)
         for _ in range(_TRIES):
             base, tip = await self._worktrees.base_tip(context)
             try:
-                result = await prepare_landing(root, tip, change, rules.merge_method, messages)
+                tree = clean_tree(await trial_landing(root, tip, [change]))
             except KnownError as error:
                 raise WorkerCanFix(error, tip) if error.code == "MERGE_CONFLICT" else error from None
+            messages = await messages_for(context, change)
+            if rules.hooks and tree != await tree_of(root, tip):
+                messages = await self._hooks.judge(context, change, tip, tree, messages)
+            result = await prepare_landing(root, tip, change, rules.merge_method, messages)
             await self._check_result(context, base, tip, result)
             landing = Landing(before=tip, after=result, head=head)
             await change_task(self._store, context.conversation, _intend(landing, base))
@@ -68,29 +71,13 @@ class Merger:
 
     async def _check_result(self, context: TaskContext, base: str, tip: str, result: str) -> None:
         command = context.repository.check
-        own = context.task.check
         if not command or result == tip:
             return
-        passed_alone = own is not None and own.passed and own.command == command
-        if own and passed_alone and await tree_of(context.root, own.commit) == await tree_of(context.root, result):
-            return
         await require_clear_way(context.root, base, tip, result)  # rather than find out after a long check
-        folder = _trial_folder(context)
-        try:
-            await create_worktree(context.root, folder, result)
-            await self._commands.set_up(context, folder, "merge")
-            outcome = await self._commands.launch(
-                context, command, folder, "merge", context.project.rules.check_minutes * 60
-            )
-        finally:
-            await remove_worktree(context.root, folder)
+        outcome = await self._folders.check(context, result, priority="merge", log="merge")
         if not outcome.passed:
             error = KnownError("tasks.MERGED_CHECK_FAILED", task=context.id, base=base, command=command)
-            raise WorkerCanFix(error, tip, await self._commands.excerpt(context, "merge"))
-
-
-def _trial_folder(context: TaskContext) -> Path:
-    return context.folder.with_name(f"{context.folder.name}-merged")
+            raise WorkerCanFix(error, tip, outcome.excerpt)
 
 
 def _intend(landing: Landing, base: str) -> Callable[[Tx, TaskContext], None]:

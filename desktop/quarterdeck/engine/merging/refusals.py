@@ -54,6 +54,10 @@ def _return_to_worker(tx: Tx, context: TaskContext, refusal: WorkerCanFix) -> Kn
         why = Phrase.of("tasks.returned_conflict", base=base, files=files)
         sent = send_back(tx, context, why, message, regardless=not context.task.merge_by_rule)
         return KnownError("tasks.MERGE_CONFLICT", task=context.id, base=base, files=files) if sent else None
+    if refusal.error.code in ("HOOK_REFUSED", "HOOK_EDITED"):
+        hook = str(refusal.error.params.get("hook", "pre-commit"))
+        why = Phrase.of("merging.returned_hook", hook=hook)
+        return refusal.error if send_back(tx, context, why, _about_hook(context, hook, refusal)) else None
     message = from_engine(
         f"The project's check fails when your work is merged, so it has not landed. {taken_in}, so that you can "
         "see the failure. Fix it without undoing the others' work.",
@@ -61,4 +65,20 @@ def _return_to_worker(tx: Tx, context: TaskContext, refusal: WorkerCanFix) -> Kn
     )
     return (
         refusal.error if send_back(tx, context, Phrase.of("tasks.returned_merged_check", base=base), message) else None
+    )
+
+
+def _about_hook(context: TaskContext, hook: str, refusal: WorkerCanFix) -> str:
+    output = fenced("hook output", refusal.excerpt, 6500)
+    if hook == "commit-msg":
+        return from_engine(
+            "The repository's commit-msg hook refuses this commit message, so your work has not landed. "
+            "Change no file, and end your answer with a better message in a `commit` code block.",
+            f"{fenced('commit message', context.commit_message, 2000)}\n{output}",
+        )
+    what = "makes these edits to" if refusal.error.code == "HOOK_EDITED" else "refuses"
+    return from_engine(
+        f"The repository's pre-commit hook {what} your work, so it has not landed. "
+        "Change your work so that the hook passes and edits nothing. Leave the hook as it is.",
+        output,
     )

@@ -68,7 +68,7 @@ class ActionRunner(QObject):
             await command(target)
         except KnownError as error:
             self.refusals[task.conversation] = error
-            if error.code in ("MERGE_CONFLICT", "MERGED_CHECK_FAILED") and task.evidence:
+            if error.code in ("MERGE_CONFLICT", "MERGED_CHECK_FAILED", "HOOK_REFUSED", "HOOK_EDITED") and task.evidence:
                 self._refused_commits[task.conversation] = task.evidence.commit
             if self.task is None or self.task.conversation != task.conversation or not self._pane.isVisible():
                 toast(self._pane, Tr("review.refused", task=task.id, cause=error), "failed")

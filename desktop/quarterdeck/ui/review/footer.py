@@ -69,7 +69,7 @@ class Footer(Surface):
         self.review_button.set_text(Tr("review.send_comments", count=comments) if comments else Tr("review.review"))
         restyle(self.review_button, variant="primary" if comments else "default")
         if refusal := self._actions.refusals.get(task.conversation):
-            has_output = refusal.code in ("MERGED_CHECK_FAILED", "SETUP_FAILED", "SETUP_TIMED_OUT")
+            has_output = refusal.code in ("MERGED_CHECK_FAILED", "HOOK_REFUSED", "SETUP_FAILED", "SETUP_TIMED_OUT")
             action = Tr("review.show_output") if has_output else None
             self.refusal.show_message(refusal, "failed", action, lambda: self.checks_requested.emit("merge"))
         self.refusal.setVisible(refusal is not None)
