@@ -1,13 +1,16 @@
 import asyncio
+import errno
+import os
 import sys
 import urllib.request
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from quarterdeck.api.methods.projects import CleanProject, GetDiskUse, RemoveProject
-from quarterdeck.api.methods.tasks import TryTask
+from quarterdeck.api.methods.tasks import MergeTask, RecheckTask, TryTask
 from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.check_folders.slots import Slots
 from quarterdeck.engine.tasks.context import load_context
@@ -119,3 +122,50 @@ async def test_try_it_follows_the_candidate_and_cleaning_spares_only_its_folder(
     await deck.call(RemoveProject(project="shop"))
     assert not list((deck.home / "checks").iterdir())
     assert "checks" not in run_git(deck.repository, "worktree", "list").replace(str(deck.home.parent), "")
+
+
+async def test_an_ignored_file_cannot_pass_a_check_and_what_a_check_writes_is_not_work(deck, crew):
+    files = {".gitignore": "lib/\n", "app.sh": "true\n", "notes.txt": "a\n"}
+    await deck.add_project(files, check="echo formatted > notes.txt; sh app.sh", auto_merge=True, check_retries=0)
+    task = await crew.finish("Work", {"lib/util.sh": "X=2\n", "app.sh": ". ./lib/util.sh\n"})
+    assert not task.check.passed
+    assert "tasks.check_wrote" in [warning.key for warning in task.warnings]
+    assert Path(task.worktree, "notes.txt").read_text() == "a\n"
+    assert (deck.repository / "app.sh").read_text() == "true\n"
+
+
+async def test_tasks_share_max_checks_folders_and_only_recheck_runs_a_tree_again(deck, crew, runs, tmp_path):
+    check = f"mkdir {tmp_path}/alone && echo check >> {runs} && sleep 0.1 && rmdir {tmp_path}/alone"
+    await deck.add_project(setup=f"echo setup >> {runs}", check=check, max_checks=1)
+    tasks = [await crew.start(f"Work {name}", *writes({f"{name}.txt": name})) for name in "abc"]
+    await deck.settle()
+    await deck.send(tasks[0].conversation, "Only a question")
+    await deck.settle()
+    assert all([(await crew.get(task)).check.passed for task in tasks])
+    assert Counter(runs.read_text().split()) == {"setup": 3 + 1, "check": 3}
+
+    await crew.call(RecheckTask, tasks[0])
+    await deck.settle()
+    assert Counter(runs.read_text().split()) == {"setup": 3 + 1, "check": 4}
+
+
+async def test_files_that_cannot_be_deleted_stop_no_check_and_no_merge(deck, crew, monkeypatch):
+    """Stands in for another user's files, which only root can make."""
+    unlink = os.unlink
+
+    def refusing(path, **options):
+        if os.path.basename(path) == "foreign.o":
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        unlink(path, **options)
+
+    await deck.add_project({".gitignore": "build/\n"}, check="mkdir build && touch build/foreign.o")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", refusing)
+        task = await crew.finish("Work", {"a.txt": "a"})
+        commit(deck.repository, {"b.txt": "the base moves"})
+        await crew.call(MergeTask, task)
+        assert (deck.repository / "a.txt").exists()
+        await deck.settle()
+        assert len((await deck.call(CleanProject(project="shop"))).undeletable) == 2
+    use = await deck.call(CleanProject(project="shop"))
+    assert (use.undeletable, use.folders, use.bytes) == ([], 0, 0)

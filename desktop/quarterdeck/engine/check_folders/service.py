@@ -64,11 +64,13 @@ class CheckFolders:
         priority: Priority = "task",
         force: bool = False,
         log: str = "check",
+        setup_log: str | None = None,
         reporter: Reporter | None = None,
     ) -> CheckResult:
         """Runs the repository's `check` on any commit, unless its result is known and not `force`.
 
         A merge does not take a known failure for an answer, since asking again is the person's way to retry it.
+        If `setup` fails, this raises, and its output is in `setup_log`, or else in `log`.
         """
         repository = context.repository
         results = Results(self._checkouts.of(context.project.id, repository).results)
@@ -92,10 +94,10 @@ class CheckFolders:
             async with exclusively(context.root / key):  # somebody may be checking the same tree
                 if known := await recall(key):
                     return known
-                await folder.prepare(commit, included, log)
+                await folder.prepare(commit, included, setup_log or log)
                 result = await self._run(context, folder, log, reporter)
                 if not result.passed and folder.is_warm:
-                    await folder.prepare(commit, included, log, anew=True)
+                    await folder.prepare(commit, included, setup_log or log, anew=True)
                     again = await self._run(context, folder, log, reporter)
                     result = again.model_copy(update={"failed_warm": result})
                 if priority == "task":

@@ -8,6 +8,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import defused, fenced, from_engine
 from quarterdeck.domain.findings import Finding
 from quarterdeck.domain.tasks import Check, Evidence
+from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.turns.messages import last_answer
@@ -21,10 +22,9 @@ from quarterdeck.engine.tasks.jobs import TaskJobs
 from quarterdeck.engine.tasks.reports import report
 from quarterdeck.engine.tasks.send_back import send_back
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
-from quarterdeck.repos.diffs import changed_paths, changes_between, touched_paths
+from quarterdeck.repos.diffs import changes_between, touched_paths
 from quarterdeck.repos.merges import fork_point, trial_merge
 from quarterdeck.repos.refs import tree_of
-from quarterdeck.repos.snapshots import working_tree
 from quarterdeck.repos.wording import name_some, printable
 from quarterdeck.repos.worktrees import submodules
 from quarterdeck.store.transaction import Tx
@@ -53,6 +53,7 @@ class Checks:
         core: Core,
         worktrees: TaskWorktrees,
         commands: TaskCommands,
+        folders: CheckFolders,
         jobs: TaskJobs,
         archive: Archive,
         merge_by_rule: Callable[[Tx, TaskContext], bool],
@@ -60,6 +61,7 @@ class Checks:
         self._store = core.store
         self._worktrees = worktrees
         self._commands = commands
+        self._folders = folders
         self._jobs = jobs
         self._archive = archive
         self._merge_by_rule = merge_by_rule
@@ -128,31 +130,18 @@ class Checks:
         found = Gathered(base, origin, evidence, paths[:PATHS_KEPT], await tree_of(root, head))
         found.warnings = {"check_wrote": None, "inner": await _edits_in_submodules(context)}
         found.detected = await detect(self._store, context, origin, head, changes)
-        if changes and (command := context.repository.check):
-            await self._run_check(context, command, found)
+        if changes and context.repository.check:
+            await self._run_check(context, found)
         return found
 
-    async def _run_check(self, context: TaskContext, command: str, found: Gathered) -> None:
+    async def _run_check(self, context: TaskContext, found: Gathered) -> None:
         head = found.evidence.commit
-        earlier = context.task.check
-        if (
-            context.task.unreported
-            and earlier
-            and earlier.passed
-            and (earlier.commit, earlier.command) == (head, command)
-        ):
-            found.check = earlier  # the turn only answered a question
-            return
-        outcome = await self._commands.run(context, command, context.folder, "check")
-        timed_out = outcome.status is None
-        found.check = Check(
-            passed=outcome.passed, commit=head, command=command, seconds=round(outcome.seconds, 1), timed_out=timed_out
-        )
-        found.excerpt = "" if outcome.passed else await self._commands.excerpt(context, "check")
-        if (after := await working_tree(context.folder)) != found.settled:
-            files = name_some(await changed_paths(context.folder, found.settled, after))
-            found.settled = after
-            found.warnings["check_wrote"] = Phrase.of("tasks.check_wrote", files=files)
+        asked_for = not context.task.unreported  # by `recheck`, and not by the end of a turn
+        result = await self._folders.check(context, head, force=asked_for, setup_log="setup")
+        found.check = result.as_check(head)
+        found.excerpt = result.excerpt
+        if result.edited:
+            found.warnings["check_wrote"] = Phrase.of("tasks.check_wrote", files=name_some(result.edited))
 
     def _record(self, tx: Tx, context: TaskContext, found: Gathered) -> None:
         task = context.task

@@ -37,7 +37,9 @@ class TaskParts:
         self.overlaps = OverlapWatcher(core)
         merger = Merger(core, self.worktrees, self.folders, CommitHooks(self.folders, self.commands))
         self.merges = MergeQueue(core, merger, self.commands, self.jobs, self.archive)
-        self.checks = Checks(core, self.worktrees, self.commands, self.jobs, self.archive, self.merges.ask_by_rule)
+        self.checks = Checks(
+            core, self.worktrees, self.commands, self.folders, self.jobs, self.archive, self.merges.ask_by_rule
+        )
         self.forge_merges = ForgeMerges(core, self.merges, self.checks)
         self.following = Following(core, self.merges, LostWork(core.store, self.worktrees, self.checks))
         self.actions = TaskActions(
