@@ -7,6 +7,7 @@ import pytest
 
 from quarterdeck.api.methods.pulls import (
     GetPullDetails,
+    GetPullText,
     OpenPullRequest,
     PushTask,
     RefreshPullRequest,
@@ -16,7 +17,7 @@ from quarterdeck.api.methods.tasks import GetTask, MergeTask, StartTask
 from quarterdeck.domain.tasks import TaskSpec
 from tests.support.engine import refused, until
 from tests.support.repositories import commit, run_git, write_files
-from tests.support.tasks import Crew
+from tests.support.tasks import Crew, rule, writes
 
 T1 = {"project": "shop", "task": "T1"}
 
@@ -211,3 +212,12 @@ async def test_the_pre_push_hook_judges_the_tasks_files_and_not_the_persons(gith
     await crew.call(OpenPullRequest, tidy)
     assert github.branches()[tidy.branch] == tidy.evidence.commit
     assert (deck.folder / "runs").read_text() == "ran\nran\n"
+
+
+async def test_the_rule_pushes_no_stray_file_and_the_text_names_it(deck, github, task):
+    await deck.call(OpenPullRequest(**T1))
+    await deck.set(auto_push=True)
+    Crew(deck).script(rule("More", *writes({"cart.py.bak": "Old\n"})))
+    await work_more(deck, task)
+    assert github.branches()[task.branch] == task.evidence.commit
+    assert "`cart.py.bak`" in (await deck.call(GetPullText(**T1))).body

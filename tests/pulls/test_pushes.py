@@ -97,6 +97,7 @@ async def test_the_template_is_found_where_github_looks(tmp_path, files, expecte
 
 
 def test_the_explanation_goes_under_a_heading_that_asks_for_it_or_else_first():
+    clean = {"findings": []}
     asks = "## Summary\n<!-- Say why -->\n\n## Checklist"
-    assert pull_description("Because.", asks) == "## Summary\n<!-- Say why -->\n\nBecause.\n\n## Checklist"
-    assert pull_description("Because.", "## Checklist") == "Because.\n\n## Checklist"
+    assert pull_description("Because.", asks, clean) == "## Summary\n<!-- Say why -->\n\nBecause.\n\n## Checklist"
+    assert pull_description("Because.", "## Checklist", clean) == "Because.\n\n## Checklist"

@@ -169,6 +169,9 @@ class Pulls(Service):
             passed = task.check is None or (task.check.passed and task.check.commit == tip)
             if not (is_open(task.pull_request) and task.phase == "finished" and passed and tip):
                 return
+            view = await load_view(self.store, conversation)
+            if any(finding.kind == "stray_files" for finding in view.findings):  # a pushed secret cannot be taken back
+                return
             if tip == self._offered.get(conversation) or await is_pushed(context, row.details.head, row.pushed):
                 return
             self._offered[conversation] = tip

@@ -12,7 +12,7 @@ from quarterdeck.server.registry import handles
 @handles(api.GetPullText)
 async def text(engine: Engine, caller: Caller, call: api.GetPullText) -> PullText:
     sources = await engine.pulls.sources(call.project, call.task)
-    body = pull_description(sources.explanation, sources.template)
+    body = pull_description(sources.explanation, sources.template, sources.task.model_dump(mode="json"))
     return PullText(title=sources.subject, body=body)
 
 
