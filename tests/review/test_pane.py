@@ -241,7 +241,8 @@ async def test_a_pull_request_is_opened_and_its_news_is_sent_to_the_worker(githu
     await click(pane, "Send to the worker")
     await until(lambda: driver.now(task).evidence.commit != task.evidence.commit and not driver.now(task).step)
     await click(pane, "Push")
-    await until(lambda: github.branches()[task.branch] == driver.now(task).evidence.commit)
+    await until(lambda: github.branches()[task.branch] != task.evidence.commit)
+    assert not run_git(driver.repository, "diff", github.branches()[task.branch], driver.now(task).evidence.commit)
     await until(lambda: "#1 open" in words(pane.footer))
 
 
