@@ -24,6 +24,8 @@ ROWS = {
     "open": "sizes",
     "search": "sizes",
     "worker": "workers",
+    "check": "checks",
+    "runs": "checks",
     "tokens": "adapters",
     "parking": "adapters",
     "limits": "limits",
