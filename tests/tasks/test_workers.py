@@ -124,7 +124,11 @@ async def test_a_failed_set_up_blocks_the_task_and_shows_its_output(deck, crew):
     await crew.call(ResumeTask, task)
     await deck.settle()
     ports = (await crew.call(GetTaskDetails, task)).ports
-    assert await crew.call(ReadLog, task) == f"KEY=***\n{ports[0]}-{ports[-1]}\n"
+    own_ports = f"{ports[0]}-{ports[-1]}"
+    assert Path((await crew.get(task)).worktree, "ports").read_text().strip() == own_ports
+    key, folder_ports = (await crew.call(ReadLog, task)).split()
+    assert key == "KEY=***"
+    assert folder_ports != own_ports
     await deck.send(task.conversation, "Anything else?")
     await deck.settle()
     await crew.call(MergeTask, task)
