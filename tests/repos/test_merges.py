@@ -1,14 +1,15 @@
 import pytest
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos.candidates import begin_taking_in
 from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.inspection import inspect_repository
 from quarterdeck.repos.landing import land
 from quarterdeck.repos.landing_commits import Messages, prepare_landing
-from quarterdeck.repos.merges import Change, begin_merge, fork_point, prepare_revert, trial_merge
+from quarterdeck.repos.merges import Change, prepare_revert, trial_landing
 from quarterdeck.repos.remotes import fetch_branch, push_commit
-from quarterdeck.repos.snapshots import commit_work
 from quarterdeck.repos.worktrees import create_worktree
+from tests.support.candidates import REFS, take
 from tests.support.repositories import commit, make_repository, run_git, write_files
 
 
@@ -120,14 +121,15 @@ async def test_a_landing_cut_short_after_the_files_is_finished(repository, workt
 async def test_a_conflict_is_resolved_in_the_worktree_and_markers_are_never_committed(repository, worktree, method):
     start, head = tip(repository), commit(worktree, {"a.txt": "task\n"})
     base = commit(repository, {"a.txt": "base\n", "c.txt": ""})
-    assert (await trial_merge(repository, base, head)).conflicts == ["a.txt"]
-    assert await begin_merge(worktree, base) == ["a.txt"]
+    first = Change(start, head)
+    assert (await trial_landing(repository, base, [first])).conflicts == ["a.txt"]
+    await begin_taking_in(worktree, REFS, first, base)
     with pytest.raises(KnownError, match=r"markers are still in a\.txt"):
-        await commit_work(worktree, "task", "Work")
+        await take(worktree, first)
     write_files(worktree, {"a.txt": "both\n"})
-    head = await commit_work(worktree, "task", "Work")
-    assert await changed_paths(repository, await fork_point(repository, base, head, start), head) == ["a.txt"]
-    await merge(repository, head, method)
+    second = await take(worktree, first)
+    assert (second.start, await changed_paths(repository, second.start, second.head)) == (base, ["a.txt"])
+    await merge(repository, second.head, method)
     assert (repository / "a.txt").read_text() == "both\n"
 
 
@@ -137,7 +139,6 @@ async def test_work_on_top_of_a_rewritten_predecessor_does_not_conflict_with_it(
     second = commit(worktree, {"a.txt": "second\n"})
     commit(repository, {"c.txt": ""})
     await merge(repository, first, method)
-    assert (await trial_merge(repository, tip(repository), second)).conflicts == ["a.txt"]
     await merge(repository, second, method, start=first)
     assert (repository / "a.txt").read_text() == "second\n"
     assert run_git(repository, "rev-list", "--merges", "main") == ""
@@ -175,7 +176,7 @@ async def test_work_lands_in_a_repository_of_any_shape(repository, tmp_path, sha
     root = (await inspect_repository(shaped(shape, repository, tmp_path / "shaped"))).root
     await create_worktree(root, tmp_path / "w", tip(root), branch="task")
     write_files(tmp_path / "w", {"a.txt": "task\n", "src/new.txt": ""})
-    before, after = await merge(root, await commit_work(tmp_path / "w", "task", "Work"))
+    before, after = await merge(root, (await take(tmp_path / "w")).head)
     assert await changed_paths(root, before, after) == ["a.txt", "src/new.txt"]
     assert ((root / "a.txt").read_text(), run_git(root, "status", "--porcelain")) == ("task\n", "")
 

@@ -7,8 +7,9 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.by_products import expect_by_products, note_by_products
 from quarterdeck.repos.leftovers import at_risk, note_outputs
 from quarterdeck.repos.readonly import refresh_checkout, remove_checkout, undo_changes
-from quarterdeck.repos.snapshots import commit_work, snapshot
+from quarterdeck.repos.snapshots import snapshot
 from quarterdeck.repos.worktrees import create_worktree, registration, remove_worktree, unused_branch
+from tests.support.candidates import take
 from tests.support.repositories import commit, make_repository, run_git, write_files
 
 
@@ -101,7 +102,7 @@ async def test_included_files_are_copied_and_never_committed(repository, tmp_pat
     write_files(folder, {".gitignore": None, ".env": "KEY=2"})
     run_git(folder, "add", ".env")
     await snapshot(folder, "refs/saved", "Saved")
-    await commit_work(folder, "task", "Work")
+    await take(folder)
     assert run_git(folder, "log", "--all", "--format=%h", "--", ".env", "配置.json") == ""
     assert await at_risk(repository, folder) == [".env"]
 
@@ -116,19 +117,19 @@ async def test_the_turns_commit_survives_hooks_signing_locks_and_no_identity(rep
     (await registration(repository, worktree) / "index.lock").touch()
     odd = ["-rf", "$(x) *", "新\n行", "caf\udce9"]
     write_files(worktree, {"a.txt": None, "b.txt": "edited", "x.log": "", **dict.fromkeys(odd, "x")})
-    tip = await commit_work(worktree, "task", "--amend")
+    first = await take(worktree, message="--amend")
     assert not (repository / "ran").exists()
     assert files_of(worktree, "task") == {".gitignore", "b.txt", *odd}
     assert run_git(worktree, "show", "task:b.txt") == "edited"
     assert run_git(worktree, "status", "--porcelain") == ""
-    assert await commit_work(worktree, "task", "Again") == tip
+    assert await take(worktree, first, "Again") == first
 
 
 async def test_work_reaches_the_tasks_branch_wherever_head_strayed(repository, worktree):
     abandoned = commit(worktree, {"first.txt": ""})
     run_git(worktree, "checkout", "--ignore-other-worktrees", "main")
     write_files(worktree, {"second.txt": ""})
-    await commit_work(worktree, "task", "Work")
+    await take(worktree)
     assert "second.txt" in files_of(worktree, "task") - files_of(worktree, "main")
     assert run_git(worktree, "branch", "--show-current") == "task"
     assert run_git(worktree, "for-each-ref", "--contains", abandoned)
@@ -137,7 +138,7 @@ async def test_work_reaches_the_tasks_branch_wherever_head_strayed(repository, w
 async def test_a_nested_repositorys_files_are_committed_and_its_history_is_at_risk(repository, worktree):
     run_git(worktree, "init", "tool")
     write_files(worktree, {"tool/main.rs": "", "tool/out.log": "noise"})
-    await commit_work(worktree, "task", "Work")
+    await take(worktree)
     assert files_of(worktree, "task") - files_of(worktree, "main") == {"tool/main.rs"}
     assert await at_risk(repository, worktree) == ["tool/.git", "tool/out.log"]
 

@@ -89,8 +89,9 @@ async def test_only_the_reviewed_commit_is_merged_and_the_persons_edits_are_chec
         await crew.call(MergeTask, task)
     write_files(task.worktree, {"a.txt": "mended\n"})
     diff = await crew.call(GetDiff, task)
+    assert (diff.uncommitted, run_git(task.worktree, "status", "--porcelain")) == (["a.txt"], " M a.txt")
     check = (await crew.call(MergeTask, task, commit=diff.commit)).check
-    assert (check.passed, check.commit) == (True, diff.commit)
+    assert (check.passed, run_git(deck.repository, "show", f"{check.commit}:a.txt")) == (True, "mended")
     assert (deck.repository / "a.txt").read_text() == "mended\n"
 
 
@@ -137,7 +138,7 @@ async def test_an_included_file_that_the_worker_committed_stays_out_of_the_bases
     own_commit = "git add --force .env a.txt && git -c user.name=W -c user.email=w@example.com commit -m Mine"
     task = await crew.start("Careless", {"write": "a.txt", "text": "a"}, {"run": own_commit})
     await deck.settle()
-    assert "a-secret-value" in run_git(deck.repository, "log", "--patch", task.branch)
+    assert "a-secret-value" in run_git(deck.repository, "log", "--patch", "--all")
     await crew.call(MergeTask, task)
     assert (deck.repository / "a.txt").exists()
     assert "a-secret-value" not in run_git(deck.repository, "log", "--patch", "main")

@@ -92,11 +92,13 @@ async def test_archiving_saves_first_keeps_the_folder_in_any_doubt_and_can_be_un
     folder = Path(task.worktree)
     write_files(folder, {"a.txt": "edited", "new.txt": "untracked", "notes.local": "ignored"})
 
-    blocker = deck.repository / ".git/refs/quarterdeck/tasks"  # a file where the ref's folder should go
-    write_files(blocker.parent, {blocker.name: ""})
+    refs = deck.repository / ".git/refs/quarterdeck/tasks"
+    elsewhere = refs.rename(deck.folder / "refs")
+    refs.touch()  # a file where the ref's folder should go
     with refused("GIT_FAILED"):
         await crew.call(ArchiveTask, task, discard_ignored=True)
-    blocker.unlink()
+    refs.unlink()
+    elsewhere.rename(refs)
     with refused("IGNORED_FILES_AT_RISK") as caught:
         await crew.call(ArchiveTask, task)
     assert caught.value.params["files"] == "notes.local"

@@ -37,7 +37,7 @@ async def test_edits_in_the_persons_checkout_or_in_a_submodule_are_shown_up(deck
     write_files(deck.repository, {"mine.txt": "from before"})
     task = await crew.finish("Stray", {str(deck.repository / "README.md"): "stray", "lib/README.md": "inner"})
     assert (task.state, task.evidence.files) == ("finished", 0)
-    assert [str(warning).rpartition(": ")[2] for warning in task.warnings] == ["lib", "README.md"]
+    assert [str(warning).rpartition(": ")[2] for warning in task.warnings] == ["README.md", "lib"]
 
 
 async def test_cancel_ends_the_process_tree_and_keeps_the_work(deck, crew):

@@ -25,6 +25,7 @@ class Diff(Model):
     commit: str
     files: list[ChangedFile] = []
     edited_tests: list[EditedTest] = []
+    uncommitted: list[str] = []  # paths whose edits are in the worktree, and not yet in `commit`
 
 
 class LineComment(Model):

@@ -1,13 +1,11 @@
 """Works out merges, squashes, rebases and reverts as commits that no branch or folder has yet."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.git import git
-from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.refs import commit_tree, is_ancestor, tree_of
 from quarterdeck.repos.wording import name_some, printable
 
@@ -36,19 +34,6 @@ async def _merge_trees(repository: Path, ours: str, theirs: str) -> Trial:
     tree, *paths = output.items
     # A few kinds of conflict, such as a split folder rename, belong to no file.
     return Trial(tree, [] if output.ok else sorted({printable(path) for path in paths if path}) or ["."])
-
-
-async def with_ancestors(repository: Path, base: str, landed: Sequence[str]) -> str:
-    """A stand-in for `base` that descends from `landed`: commits that it holds only as a squash or rebase.
-
-    Without it, a task built on top of one of those would bring their changes a second time, and conflict.
-    """
-    foreign = [commit for commit in landed if not await is_ancestor(repository, commit, base)]
-    return await commit_tree(repository, f"{base}^{{tree}}", [base, *foreign], "Base") if foreign else base
-
-
-async def trial_merge(repository: Path, base: str, head: str, landed: Sequence[str] = ()) -> Trial:
-    return await _merge_trees(repository, await with_ancestors(repository, base, landed), head)
 
 
 async def combine(repository: Path, commits: Sequence[str], message: str) -> str:
@@ -124,22 +109,3 @@ async def prepare_revert(repository: Path, base: str, before: str, after: str, t
         return base
     message = f'Revert "{title}"\n\nThis reverts {before[:12]}..{after[:12]}.'
     return await commit_tree(repository, trial.tree, [base], message, sign=await signs_commits(repository))
-
-
-async def begin_merge(folder: Path, other: str, landed: Sequence[str] = ()) -> list[str]:
-    """Merges `other` into a worktree, leaving the conflicts in its files and the commit to `commit_work`.
-
-    We start it because a sandboxed worker may edit files but not git's own folder.
-    """
-    merging = await git_folder(folder) / "MERGE_HEAD"
-    if not await asyncio.to_thread(merging.exists):
-        stand_in = await with_ancestors(folder, other, landed)
-        options = ("--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-        nobody = ["user.name=Quarterdeck", "user.email=quarterdeck@localhost"]  # asked for, though nothing is committed
-        output = await git(folder, "merge", *options, stand_in, config=nobody, ok=None)
-        if await asyncio.to_thread(merging.exists):
-            await asyncio.to_thread(merging.write_bytes, f"{other}\n".encode())
-        elif not output.ok:
-            raise KnownError("repos.GIT_FAILED", command="merge", folder=folder, cause=output.cause)
-    unmerged = await git(folder, "diff-files", "-z", "--name-only", "--diff-filter=U")
-    return sorted(set(map(printable, unmerged.items)))

@@ -13,20 +13,21 @@ from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.evidence.detectors import DETECTED, detect
+from quarterdeck.engine.evidence.left_out import KINDS, left_out
 from quarterdeck.engine.evidence.overlaps import PATHS_KEPT, note_overlaps
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.archive import Archive
 from quarterdeck.engine.tasks.commands import TaskCommands
-from quarterdeck.engine.tasks.context import TaskContext, change_task, contexts_numbered, landed_heads, load_context
+from quarterdeck.engine.tasks.context import TaskContext, change_task, contexts_numbered, load_context
 from quarterdeck.engine.tasks.jobs import TaskJobs
+from quarterdeck.engine.tasks.predecessors import changes_before, outdated_successors
 from quarterdeck.engine.tasks.reports import report
 from quarterdeck.engine.tasks.send_back import send_back
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
-from quarterdeck.repos.diffs import changes_between, touched_paths
-from quarterdeck.repos.merges import fork_point, trial_merge
+from quarterdeck.repos.diffs import changes_between
+from quarterdeck.repos.merges import trial_landing
 from quarterdeck.repos.refs import tree_of
 from quarterdeck.repos.wording import name_some, printable
-from quarterdeck.repos.worktrees import submodules
 from quarterdeck.store.transaction import Tx
 
 
@@ -73,6 +74,13 @@ class Checks:
     def begin(self, context: TaskContext) -> None:
         self._jobs.begin(context, lambda: self._check(context.conversation))
 
+    def update_successors(self, tx: Tx, context: TaskContext) -> None:
+        """Has the tasks that build on this one take in its present work, and checks them again."""
+        for successor in outdated_successors(tx, context):
+            successor.task.unreported = True  # so that a conflict or a failure goes to its worker
+            successor.worker.trouble = None
+            self.ask_for(tx, successor)
+
     async def recheck_if_edited(self, context: TaskContext, *, by_worker: bool = False) -> None:
         def again(tx: Tx, context: TaskContext) -> None:
             if context.task.phase == "finished" or (by_worker and context.task.phase == "checking"):
@@ -108,12 +116,12 @@ class Checks:
 
     async def _gather(self, context: TaskContext) -> Gathered:
         context = await self._worktrees.prepare(context.conversation)
-        task = context.task
         root = context.root
-        assert task.start is not None
-        head = await (self._worktrees.commit(context) if task.unreported else self._worktrees.commit_edits(context))
+        await self._worktrees.follow_predecessors(context)
+        candidate = await self._worktrees.take_candidate(context.conversation)
+        origin = candidate.start
+        head = candidate.head
         base, tip = await self._worktrees.base_tip(context)
-        origin = task.start if tip == task.start else await fork_point(root, tip, head, task.start)
         changes = await changes_between(root, origin, head)
         lines = [change.lines for change in changes if change.lines]
         evidence = Evidence(
@@ -124,14 +132,15 @@ class Checks:
             removed=sum(removed for _, removed in lines),
         )
         if changes and tip != origin:
-            landed = await self._store.read(lambda tx: landed_heads(tx, context))
-            evidence.conflicts = (await trial_merge(root, tip, head, landed)).conflicts
+            earlier = await self._store.read(lambda tx: changes_before(tx, context))
+            evidence.conflicts = (await trial_landing(root, tip, [*earlier, candidate])).conflicts
         paths = [printable(path) for change in changes for path in (change.path, change.old_path) if path]
         found = Gathered(base, origin, evidence, paths[:PATHS_KEPT], await tree_of(root, head))
-        found.warnings = {"check_wrote": None, "inner": await _edits_in_submodules(context)}
-        found.detected = await detect(self._store, context, origin, head, changes)
+        found.warnings = {"check_wrote": None, "inner": None}
         if changes and context.repository.check:
             await self._run_check(context, found)
+        found.detected = await detect(self._store, context, origin, head, changes)
+        found.detected += await left_out(context, candidate)
         return found
 
     async def _run_check(self, context: TaskContext, found: Gathered) -> None:
@@ -145,7 +154,7 @@ class Checks:
 
     def _record(self, tx: Tx, context: TaskContext, found: Gathered) -> None:
         task = context.task
-        task.set_findings(DETECTED, found.detected)
+        task.set_findings([*DETECTED, *KINDS], found.detected)
         if task.landed and not found.evidence.files:
             transitions.found_nothing_new(task)
             if task.unreported:
@@ -160,6 +169,7 @@ class Checks:
         for subject, phrase in found.warnings.items():
             task.warn(subject, phrase)
         note_overlaps(tx, context)
+        self.update_successors(tx, context)
         if found.check and not found.check.passed:
             _check_failed(tx, context, found.check, found.excerpt)
             return
@@ -168,13 +178,6 @@ class Checks:
             _pass_on_review(tx, context)
             if not self._merge_by_rule(tx, context):
                 report(tx, context)
-
-
-async def _edits_in_submodules(context: TaskContext) -> Phrase | None:
-    """A commit here cannot hold them, so the diff would leave them out without a word."""
-    inner = set((await submodules(context.folder)).values())
-    edited = sorted(inner.intersection(await touched_paths(context.folder))) if inner else []
-    return Phrase.of("tasks.submodules_edited", names=name_some(edited)) if edited else None
 
 
 def _check_failed(tx: Tx, context: TaskContext, check: Check, excerpt: str) -> None:

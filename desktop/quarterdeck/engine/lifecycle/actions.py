@@ -132,11 +132,14 @@ class TaskActions:
         require_person(caller)
         context = await load_named(self._store, project, named)
         if context.task.phase == "finished":
-            unseen = commit is not None and await self._worktrees.has_uncommitted_edits(context)
+            unseen = commit is not None and await self._worktrees.has_unseen_edits(context)
+            is_current = commit is not None and (context.task.head or "").startswith(commit)
             await self._checks.recheck_if_edited(context)
             if unseen:
                 raise KnownError("tasks.MOVED_ON", task=context.id)
             context = await load_context(self._store, context.conversation)
+            if is_current and context.task.phase == "checking":
+                commit = None  # the edits that the diff showed make a new one
         if context.task.phase == "checking" and not context.task.unreported:
             await self._jobs.wait(context.conversation)
         return await self._merges.merge(caller, context, commit, message)

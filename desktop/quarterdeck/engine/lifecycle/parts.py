@@ -45,5 +45,5 @@ class TaskParts:
         self.actions = TaskActions(
             core, self.worktrees, self.jobs, self.checks, self.merges, self.archive, self.previews
         )
-        self.reviewing = Reviewing(core, self.worktrees, self.checks)
+        self.reviewing = Reviewing(core, self.worktrees)
         self.worker_policy = WorkerPolicy(core, self.worktrees, self.commands, self.jobs, self.checks)

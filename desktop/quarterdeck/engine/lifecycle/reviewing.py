@@ -12,14 +12,13 @@ from quarterdeck.domain.task_states import require
 from quarterdeck.domain.tasks import Task, TaskSpec
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turns.messages import queue_message
-from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.tasks.context import TaskContext, change_task, context_of
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
-from quarterdeck.repos.diffs import changes_between, commit_subjects, read_diff
+from quarterdeck.repos.candidates import work_so_far
+from quarterdeck.repos.diffs import changed_paths, changes_between, commit_subjects, read_diff
 from quarterdeck.repos.merges import apply_change, fork_point
-from quarterdeck.repos.refs import resolve
-from quarterdeck.repos.snapshots import merge_in_progress, working_tree
+from quarterdeck.repos.refs import resolve, tree_of
 from quarterdeck.repos.wording import printable
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
@@ -35,13 +34,15 @@ class _Span:
 class Reviewing:
     """Reads a task's changes, and keeps track of what the person has seen of them."""
 
-    def __init__(self, core: Core, worktrees: TaskWorktrees, checks: Checks) -> None:
+    def __init__(self, core: Core, worktrees: TaskWorktrees) -> None:
         self._store = core.store
         self._worktrees = worktrees
-        self._checks = checks
 
     async def diff(self, context: TaskContext, *, since_review: bool = False) -> Diff:
-        if (span := await self._span(context)) is None:
+        return await self._diff(context, await self._span(context), since_review)
+
+    async def _diff(self, context: TaskContext, span: _Span | None, since_review: bool) -> Diff:
+        if span is None:
             return Diff(base="", commit="")
         old = await self._as_reviewed(context, span) if since_review else span.origin
         diff = await read_diff(context.root, old, span.latest)
@@ -52,15 +53,16 @@ class Reviewing:
         diff.commit = span.head
         if span.head == context.task.head:
             diff.edited_tests = context.task.edited_tests or []
+        if span.latest != span.head:
+            diff.uncommitted = [printable(path) for path in await changed_paths(context.root, span.head, span.latest)]
         return diff
 
     async def diff_for_person(self, context: TaskContext, *, since_review: bool = False) -> Diff:
-        """Their own edits in the worktree are committed first, so that what they read is what would be merged."""
-        if context.task.phase == "finished" and await self._worktrees.has_uncommitted_edits(context):
-            with suppress(KnownError):  # the check says why
-                await self._worktrees.commit_edits(context)
-            await self._checks.recheck_if_edited(context)
-        return await self.diff(context, since_review=since_review)
+        """It commits nothing. The edits that it shows go in with the merge that follows, and later ones do not."""
+        span = await self._span(context)
+        if span and span.latest != span.head:
+            self._worktrees.note_shown(context, span.latest)
+        return await self._diff(context, span, since_review)
 
     async def commits(self, context: TaskContext) -> list[str]:
         span = await self._span(context, uncommitted=False)
@@ -135,23 +137,22 @@ class Reviewing:
         if task.phase == "merged":
             return _Span(task.origin, task.head, task.head)
         head = await resolve(context.root, f"refs/heads/{task.branch}") or task.head
-        origin = task.origin
-        latest = head
-        if uncommitted and task.worktree and task.set_up and task.phase != "finished":
+        if uncommitted and task.worktree and task.set_up:
             with suppress(KnownError):  # the branch still has something to show
-                latest = await working_tree(context.folder)
-                if merging := await merge_in_progress(context.folder):
-                    return _Span(merging, head, latest)
-        if head != task.head or task.phase != "finished":
-            origin = await fork_point(context.root, (await self._worktrees.base_tip(context))[1], head, task.start)
-        return _Span(origin, head, latest)
+                origin, latest = await work_so_far(await self._worktrees.source(context))
+                return _Span(origin, head, head if latest == await tree_of(context.root, head) else latest)
+        if head == task.head:
+            return _Span(task.origin, head, head)
+        tip = (await self._worktrees.base_tip(context))[1]
+        return _Span(await fork_point(context.root, tip, head, task.start), head, head)
 
     async def _as_reviewed(self, context: TaskContext, span: _Span) -> str:
         """The reviewed commit, moved onto whatever of the base the task has taken in since."""
         reviewed = context.task.reviewed
         if reviewed is None or not await resolve(context.root, f"{reviewed}^{{commit}}"):
             return span.origin
-        earlier = await fork_point(context.root, span.origin, reviewed, context.task.start or span.origin)
+        earlier = await resolve(context.root, context.refs.start_of(reviewed))
+        earlier = earlier or await fork_point(context.root, span.origin, reviewed, context.task.start or span.origin)
         if earlier == span.origin:
             return reviewed
         return (await apply_change(context.root, span.origin, earlier, reviewed)).tree

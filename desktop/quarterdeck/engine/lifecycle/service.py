@@ -16,7 +16,15 @@ from quarterdeck.engine.evidence.staleness import follow_landings
 from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.recovery import recover
 from quarterdeck.engine.merging.reverting import revert
-from quarterdeck.engine.tasks.context import TaskContext, all_tasks, context_of, find_context, load_named, load_view
+from quarterdeck.engine.tasks.context import (
+    TaskContext,
+    all_tasks,
+    change_task,
+    context_of,
+    find_context,
+    load_named,
+    load_view,
+)
 from quarterdeck.engine.tasks.ports import PORTS_A_TASK
 from quarterdeck.engine.tasks.questions import ask_coordinator
 from quarterdeck.engine.tasks.reports import facts, task_lines
@@ -189,6 +197,7 @@ class Tasks(Service):
 
     async def revert(self, caller: Caller, project: str, named: str) -> Task:
         task = await revert(self.store, self._parts.worktrees, caller, project, named)
+        await change_task(self.store, task.conversation, self._parts.checks.update_successors)
         await self.notice_moves(project)
         return task
 

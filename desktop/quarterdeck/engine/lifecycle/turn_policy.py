@@ -21,10 +21,8 @@ from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.commit_drafts import log_examples, take_draft
 from quarterdeck.engine.tasks.context import (
     TaskContext,
-    change_task,
     context_of,
     contexts_numbered,
-    landed_heads,
     load_context,
 )
 from quarterdeck.engine.tasks.jobs import TaskJobs
@@ -32,6 +30,7 @@ from quarterdeck.engine.tasks.ports import PORTS_A_TASK
 from quarterdeck.engine.tasks.queue import stopped_by_person
 from quarterdeck.engine.tasks.reports import report
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
+from quarterdeck.repos.side_work import note_stashes
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.text.assets import asset
@@ -84,8 +83,8 @@ class WorkerPolicy(TurnPolicy):
     async def before_turn(self, row: ConversationRow) -> None:
         await self._jobs.interrupt(row.id)
         context = await self._worktrees.prepare(row.id)
-        if context.task.take_in:
-            await self._worktrees.take_in_base(context, await self._store.read(lambda tx: landed_heads(tx, context)))
+        await self._worktrees.take_in_base(context)
+        await note_stashes(context.folder)
 
     async def preface(self, row: ConversationRow) -> str:
         if row.introduced:
@@ -103,17 +102,9 @@ class WorkerPolicy(TurnPolicy):
         # After a whole turn the check commits, and says so if it cannot.
         elif context.task.set_up and (not outcome.completed or context.task.question is not None):
             try:
-                await self._commit(context)
+                await self._worktrees.take_candidate(row.id)
             except KnownError as error:
                 log.warning("%s stays uncommitted: %s", context.id, error.in_english())
-
-    async def _commit(self, context: TaskContext) -> None:
-        head = await self._worktrees.commit(context)
-
-        def record(_: Tx, current: TaskContext) -> None:
-            current.task.head = head
-
-        await change_task(self._store, context.conversation, record)
 
     def ended(self, tx: Tx, row: ConversationRow, message: MessageRow, outcome: Outcome) -> None:
         context = context_of(tx, row.id)

@@ -16,7 +16,7 @@ from quarterdeck.repos.leftovers import at_risk
 from quarterdeck.repos.refs import resolve, set_ref, tree_of
 from quarterdeck.repos.snapshots import snapshot, working_tree
 from quarterdeck.repos.wording import name_some
-from quarterdeck.repos.worktrees import is_ready, remove_worktree
+from quarterdeck.repos.worktrees import remove_worktree
 from quarterdeck.store.transaction import Tx
 
 
@@ -66,7 +66,7 @@ class Archive:
 
     async def _holds_more(self, context: TaskContext) -> bool:
         """Whether somebody edited the worktree after the commit that was merged."""
-        if context.task.phase != "merged" or not context.task.head or not await is_ready(context.root, context.folder):
+        if context.task.phase != "merged" or not context.task.head or not await self._worktrees.is_ready(context):
             return False
         return await working_tree(context.folder) not in (
             context.task.settled,
@@ -74,7 +74,7 @@ class Archive:
         )
 
     async def _remove(self, context: TaskContext, *, discard_ignored: bool) -> None:
-        if await is_ready(context.root, context.folder):
+        if await self._worktrees.is_ready(context):
             ref = context.ref(f"saved-{time.time_ns() // 1_000_000}")
             saved = await snapshot(context.folder, ref, f"Saved from {context.label}")
             if not discard_ignored and (files := await at_risk(context.root, context.folder)):

@@ -16,6 +16,7 @@ from quarterdeck.domain.projects import Repository
 from quarterdeck.domain.task_states import Phase, TaskFacts
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.lookup import find_project, find_repository
+from quarterdeck.repos.candidate_refs import TaskRefs
 from quarterdeck.store.cards import conversation_view, views
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
@@ -76,6 +77,10 @@ class TaskContext:
 
     def ref(self, name: str) -> str:
         return f"refs/quarterdeck/tasks/{self.id}-{self.conversation}/{name}"
+
+    @property
+    def refs(self) -> TaskRefs:
+        return TaskRefs(self.ref(""), self.id)
 
     def view(self, tx: Tx) -> Task:
         return self.task.view(conversation_view(tx, self.worker))
@@ -156,12 +161,6 @@ def contexts_numbered(tx: Tx, project: str, numbers: list[int]) -> list[TaskCont
 def all_tasks(tx: Tx, project: str) -> list[Task]:
     tasks = [card.task for card in views(tx, CardRow.project == project) if card.task]
     return sorted(tasks, key=lambda task: int(task.id[1:]))
-
-
-def landed_heads(tx: Tx, context: TaskContext) -> list[str]:
-    """Commits under this task's branch that the base has taken in, perhaps rewritten."""
-    tasks = [context.task, *(each.task for each in contexts_numbered(tx, context.project.id, context.task.built_on))]
-    return [task.landed.head for task in tasks if task.landed]
 
 
 def has_queued_message(tx: Tx, conversation: str) -> bool:

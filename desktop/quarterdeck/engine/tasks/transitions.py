@@ -17,6 +17,7 @@ def _move(task: TaskRow, phase: Phase) -> None:
 def turn_started(task: TaskRow, now: float) -> None:
     _move(task, "working")
     task.turn_began = now
+    task.turns += 1
     task.waiting = None
     task.urged = False
     task.question = None

@@ -3,31 +3,35 @@
 from contextlib import AbstractAsyncContextManager, suppress
 
 from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.checkpoints import Checkpoint
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Landing
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.context import TaskContext, change_task, contexts_numbered, load_context
 from quarterdeck.engine.tasks.ports import claim_ports
-from quarterdeck.repos.diffs import touched_paths
+from quarterdeck.engine.tasks.predecessors import changes_before, revised_heads, start_after
+from quarterdeck.repos.candidates import Source, begin_taking_in, take_candidate
 from quarterdeck.repos.git import git
 from quarterdeck.repos.inspection import branch_exists
 from quarterdeck.repos.locks import exclusively
-from quarterdeck.repos.merges import begin_merge, combine
-from quarterdeck.repos.refs import branch_tip
-from quarterdeck.repos.snapshots import commit_work, working_tree
+from quarterdeck.repos.merges import Change, combine
+from quarterdeck.repos.refs import branch_tip, resolve, set_ref
+from quarterdeck.repos.side_work import undo_reinit
+from quarterdeck.repos.snapshots import working_tree
 from quarterdeck.repos.wording import name_some
 from quarterdeck.repos.worktrees import create_worktree, is_ready, unused_branch
 from quarterdeck.store.transaction import Tx
 
 
 class TaskWorktrees:
-    """Makes each task's worktree, sets it up, and commits what is in it."""
+    """Makes each task's worktree, sets it up, and turns what is in it into a candidate."""
 
     def __init__(self, core: Core, commands: TaskCommands) -> None:
         self._core = core
         self._store = core.store
         self._commands = commands
+        self._shown: dict[str, str] = {}  # by conversation: the tree of the last diff that had uncommitted edits
 
     def alone(self, conversation: str) -> AbstractAsyncContextManager[None]:
         """Keeps making, committing and removing one worktree from overtaking each other."""
@@ -49,7 +53,7 @@ class TaskWorktrees:
             context = await load_context(self._store, conversation)
             if context.task.start is None or context.task.head is None:
                 context = await self._choose_start(context)
-            if context.task.worktree and await is_ready(context.root, context.folder):
+            if context.task.worktree and await self.is_ready(context):
                 return context
             if context.task.port is None or context.task.set_up:
                 context = await change_task(self._store, conversation, claim_ports)
@@ -79,31 +83,99 @@ class TaskWorktrees:
             await self._commands.set_up(context, context.folder, "setup")
             return await change_task(self._store, conversation, _note_set_up)
 
-    async def take_in_base(self, context: TaskContext, landed: list[str]) -> None:
-        if context.task.take_in:
-            async with self.alone(context.conversation):
-                with suppress(KnownError):  # an earlier merge may still be unresolved
-                    await commit_work(context.folder, context.task.branch, context.label)
-                await begin_merge(context.folder, context.task.take_in, landed)
-            await change_task(self._store, context.conversation, _note_taken_in)
+    async def is_ready(self, context: TaskContext) -> bool:
+        """Whether the worktree is there. One that was made a repository of its own becomes a worktree again."""
+        if aside := await undo_reinit(context.root, context.folder):
+            moved = Phrase.of("left_out.reinit", folder=str(aside))
+            await change_task(self._store, context.conversation, lambda _, each: each.task.warn("reinit", moved))
+        return await is_ready(context.root, context.folder)
 
-    async def commit(self, context: TaskContext, message: str | None = None) -> str:
-        async with self.alone(context.conversation):
-            if not await is_ready(context.root, context.folder):
-                return await branch_tip(context.root, context.task.branch)
-            return await commit_work(context.folder, context.task.branch, message or context.label)
+    async def source(self, context: TaskContext) -> Source:
+        task = context.task
+        assert task.start is not None and task.head is not None
+        tip = (await self.base_tip(context))[1]
+        return Source(context.folder, task.branch, context.refs, Change(task.start, task.head), tip)
 
-    async def commit_edits(self, context: TaskContext) -> str:
-        return await self.commit(context, f"{context.id}: Edits made in the worktree")
+    async def take_candidate(self, conversation: str) -> Change:
+        """Records the worktree's work as the task's candidate. The first after a turn is that turn's checkpoint."""
+        async with self.alone(conversation):
+            return await self._take_candidate(conversation)
+
+    async def take_in(self, conversation: str, onto: str) -> None:
+        """Merges `onto` into the worktree, to be the start of the next candidate."""
+        async with self.alone(conversation):
+            candidate = await self._take_candidate(conversation)
+            context = await load_context(self._store, conversation)
+            await begin_taking_in(context.folder, context.refs, candidate, onto)
+
+    async def take_in_base(self, context: TaskContext) -> None:
+        if context.task.take_in is None:
+            return
+        try:
+            await self.take_in(context.conversation, context.task.take_in)
+        except KnownError as error:
+            if error.code not in ("CONFLICT_UNRESOLVED", "REBASE_UNFINISHED"):  # the worker has that to finish first
+                raise
+        await change_task(self._store, context.conversation, _note_taken_in)
+
+    async def follow_predecessors(self, context: TaskContext) -> None:
+        """Takes in the present work of the tasks that this one builds on, if they have changed it."""
+        heads = await self._store.read(lambda tx: revised_heads(tx, context)) if context.task.built_from else None
+        if heads is None:
+            return
+        earlier = await self._store.read(lambda tx: changes_before(tx, context))
+        tip = (await self.base_tip(context))[1]
+        await self.take_in(context.conversation, await start_after(context, tip, earlier))
+
+        def record(_: Tx, current: TaskContext) -> None:
+            current.task.built_from = heads
+
+        await change_task(self._store, context.conversation, record)
 
     async def is_edited(self, context: TaskContext) -> bool:
-        """Whether the worktree holds something that the evidence has not seen."""
+        """Whether the worktree or the branch holds something that the evidence has not seen."""
+        task = context.task
         with suppress(KnownError):
-            return context.task.worktree is not None and await working_tree(context.folder) != context.task.settled
+            if task.evidence and await resolve(context.root, f"refs/heads/{task.branch}") not in (None, task.head):
+                return True
+            return task.worktree is not None and await working_tree(context.folder) != task.settled
         return False
 
-    async def has_uncommitted_edits(self, context: TaskContext) -> bool:
-        return await self.is_edited(context) and bool(await touched_paths(context.folder))
+    def note_shown(self, context: TaskContext, tree: str) -> None:
+        self._shown[context.conversation] = tree
+
+    async def has_unseen_edits(self, context: TaskContext) -> bool:
+        """Whether the worktree holds edits that neither the evidence nor the last diff showed."""
+        seen = (context.task.settled, self._shown.get(context.conversation))
+        with suppress(KnownError):
+            return context.task.worktree is not None and await working_tree(context.folder) not in seen
+        return False
+
+    async def _take_candidate(self, conversation: str) -> Change:
+        context = await load_context(self._store, conversation)
+        source = await self.source(context)
+        if not await self.is_ready(context):
+            return source.previous
+        candidate = await take_candidate(source, context.commit_message)
+        turn = context.task.turns
+        is_checkpoint = turn > 0 and all(each.turn != turn for each in context.task.checkpoints or [])
+        is_checkpoint = is_checkpoint and context.task.take_in is None  # which comes before its turn
+        if is_checkpoint:
+            await set_ref(context.root, context.ref(f"turns/{turn}"), candidate.head)
+
+        def record(_: Tx, current: TaskContext) -> None:
+            task = current.task
+            if is_checkpoint:
+                checkpoint = Checkpoint(turn=turn, start=candidate.start, head=candidate.head)
+                task.checkpoints = [*(task.checkpoints or []), checkpoint]
+            if candidate.head != task.head:
+                task.mark_stale()
+            if not (task.landed and candidate.head == task.landed.head):  # else its diff stays the one that landed
+                task.start = task.origin = candidate.start
+                task.head = candidate.head
+
+        await change_task(self._store, conversation, record)
+        return candidate
 
     async def _choose_start(self, context: TaskContext) -> TaskContext:
         """On top of the base and of its predecessors' unmerged work."""
@@ -114,9 +186,12 @@ class TaskWorktrees:
         pending = [task for task in local if task.has_changes and task.phase in ("finished", "merging")]
         built_on = sorted({number for task in pending for number in (task.number, *task.built_on)})
         pending += [task for task in local if task.landed and await _is_only_on_forge(context, task.landed, start)]
+        built_from = {name: head for task in pending for name, head in (task.built_from or {}).items()}
+        built_from |= {task.id: task.head for task in pending if task.head}
         if context.task.start:  # a review, which begins at the commit that it is about
             start = context.task.start
             built_on = context.task.built_on
+            built_from = {}
         elif heads := [task.head for task in pending if task.head]:
             start = await _on_top_of(context, start, heads, needs_base=any(task.landed for task in local))
         branch = await unused_branch(context.root, context.task.branch)
@@ -126,6 +201,7 @@ class TaskWorktrees:
             task.base = base
             task.branch = branch
             task.built_on = built_on
+            task.built_from = built_from
             task.start = task.head = task.origin = start
             return claim_ports(tx, context)
 
