@@ -63,4 +63,6 @@ def measure_runs(rig):
         site.call("task.merge", project="shop", task=task["id"])
     counts = Counter(runs.read_text().split())
     for what, most in (("checks", 18), ("set-ups", 13)):
-        yield Figure(f"Ten tasks from their start to landed, merged one by one: {what}", "", [counts[what]], under=most + 1)
+        yield Figure(
+            f"Ten tasks from their start to landed, merged one by one: {what}", "", [counts[what]], under=most + 1
+        )
