@@ -23,7 +23,7 @@ def left_out(task):
 async def test_a_secret_removed_in_review_stays_in_its_checkpoint_alone(deck, crew):
     await deck.add_project()
     task = await crew.finish("Work", {"a.txt": "a", "keys": "made-up-token"})
-    task = await follow_up(deck, crew, task, {"run": "rm keys; git checkout -q --detach main; git switch -q -"})
+    task = await follow_up(deck, crew, task, {"run": "rm keys"})
     await crew.call(MergeTask, task)
     assert "made-up-token" not in run_git(deck.repository, "log", "--patch", "main")
     checkpoint = f"refs/quarterdeck/tasks/T1-{task.conversation}/turns/1"

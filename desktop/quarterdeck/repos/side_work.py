@@ -28,7 +28,8 @@ class Stash:
     subject: str
 
     def is_from(self, branch: str) -> bool:
-        return self.subject.startswith((f"WIP on {branch}: ", f"On {branch}: "))
+        names = (branch, branch.rpartition("/")[2])  # some versions of git write only the last part
+        return any(self.subject.startswith((f"WIP on {name}: ", f"On {name}: ")) for name in names)
 
 
 async def _head_log(folder: Path) -> list[tuple[str, str]]:
