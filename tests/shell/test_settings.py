@@ -8,10 +8,12 @@ from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QFileDialog
 
 from quarterdeck.api.methods.library import ListToolServers
+from quarterdeck.engine.tasks.checkouts import Checkouts
 from quarterdeck.ui.preferences import Preferences, preferences
 from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import Dialog, Label, LineEdit, RowList, Select, TextEdit
+from tests.support.repositories import write_files
 from tests.support.window import click, click_row, find, main_window, press, type_text, until, words
 
 
@@ -161,3 +163,13 @@ async def test_diagnostics_are_exported(driver):
     await until(lambda: "quarterdeck-diagnostics" in words(driver.window))
     [archive] = driver.folder.glob("quarterdeck-diagnostics-*.zip")
     assert zipfile.is_zipfile(archive)
+
+
+async def test_the_check_folders_disk_use_is_shown_and_cleared(shop, home):
+    kept = Checkouts(home).of(shop.project.id, shop.project.repositories[0]).home
+    write_files(kept, {"check-1/node_modules/big.js": "x" * 2_500_000})
+    shop.workspace.open_project(shop.link, shop.project.id, "settings")
+    await until(lambda: "2.5 MB" in words(shop.window))
+    await click(shop.window, "Clean")
+    await until(lambda: "2.5 MB" not in words(shop.window))
+    assert not list(kept.iterdir())

@@ -67,7 +67,7 @@ def _disk_use(use: Json) -> str:
         (tr("check_folders.in_use"), use["in_use"] or None),
         (tr("cli_task.disk"), _megabytes(use["bytes"])),
     ]
-    left = [styled(tr("check_folders.undeletable", folder=folder), "waiting") for folder in use["undeletable"]]
+    left = [styled(tr("check_folders.undeletable"), "waiting") + f"\n  {folder}" for folder in use["undeletable"]]
     return blocks(fields(pairs), *left)
 
 

@@ -37,5 +37,5 @@ class CheckFolderUse(Group):
         hint = "check_folders.kept_in_use" if cleaned and use and use.in_use else "check_folders.hint"
         rows = [SettingRow(Tr("check_folders.name"), Tr(hint), size, clean)]
         for folder in use.undeletable if use else ():
-            rows.append(SettingRow(Tr("check_folders.undeletable", folder=folder), ""))
+            rows.append(SettingRow(Tr("check_folders.undeletable"), folder))
         self.set_rows(rows)
