@@ -109,6 +109,7 @@ class Books:
         services = {
             "message": lambda: tasks.message(*named, "More"),
             "merge": lambda: self.store.write(ask_for_merge),
+            "send-findings": lambda: tasks.send_findings(*named, []),
             "ask-review": lambda: tasks.ask_for_review(*named, None),
             "try": lambda: tasks.preview(PROJECT, task.id, running=True),
             "pr-open": lambda: pulls.open(*named),

@@ -1,6 +1,7 @@
 """Findings that need no run of the check, and what other tasks and landings do to a card."""
 
-from quarterdeck.api.methods.tasks import AcceptTask, MergeTask
+from quarterdeck.api.methods.tasks import AcceptTask, MergeTask, SendFindings
+from tests.support.engine import refused
 from tests.support.repositories import run_git
 from tests.support.tasks import rule, writes
 
@@ -21,10 +22,14 @@ async def test_a_worker_that_edits_only_the_checkout_needs_the_person_until_it_i
     assert "wrote outside its worktree: README.md" in (await crew.wakes())[-1].text
     assert "HAS_FINDINGS" in await crew.use_tool("close_task", task="T1")
 
-    crew.script(rule("Undo", {"run": f"git -C {deck.repository} checkout README.md"}))
-    await deck.send(task.conversation, "Undo that")
+    crew.script(rule(str(deck.repository / "README.md"), {"run": f"git -C {deck.repository} checkout README.md"}))
+    with refused("FINDING_NOT_FOUND"):
+        await crew.call(SendFindings, task, findings=["flaky"])
+    assert (await crew.call(SendFindings, task, findings=["outside"])).findings[0].sent
     await deck.settle()
     assert (await crew.get(task)).findings == []
+    with refused("NO_FINDINGS"):
+        await crew.call(SendFindings, task)
     assert (await crew.call(AcceptTask, task)).state == "accepted"
 
 
@@ -34,6 +39,7 @@ async def test_a_stray_file_stops_a_merge_by_rule_but_not_the_persons(deck, crew
     assert (task.state, said(task)) == ("finished", ["It adds a backup file: cart.py.orig"])
     merged = await crew.call(MergeTask, task)
     assert (merged.state, merged.findings) == ("merged", [])
+    assert said(task)[0] in [entry.details for entry in await deck.entries(task.conversation, "notice")]
     assert "cart.py.orig" in run_git(deck.repository, "ls-files")
 
 
@@ -62,3 +68,10 @@ async def test_a_landing_shows_at_once_which_other_tasks_now_conflict(deck, crew
     apart = await crew.get("T3")
     assert (apart.findings, apart.evidence.tried_on) == ([], run_git(deck.repository, "rev-parse", "main"))
     assert not (await crew.get("T4")).evidence.stale
+
+    crew.script(rule("It conflicts with main", {"run": "grep -q '^<<<<' README.md && echo 12 > README.md"}))
+    await crew.call(SendFindings, "T2")
+    await deck.settle()
+    assert (await crew.get("T2")).findings == []
+    await crew.call(MergeTask, "T2")
+    assert (deck.repository / "README.md").read_text() == "12\n"

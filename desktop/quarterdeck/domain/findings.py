@@ -13,7 +13,6 @@ _MOST_LISTED = 20
 _MOST_VERSIONS = 3
 _NAME_CHARACTERS = 300
 _TEXT_CHARACTERS = 1500
-_NAMED_IN_A_SENTENCE = 3
 
 # Every other kind holds, unless its detector says otherwise.
 _NOT_HOLDING = ("unproved", "base_failing", "conflict")
@@ -46,6 +45,12 @@ class Finding(Model):
     task: str | None = None  # another task that is involved
     versions: list[Versions] = []
     more: int = 0  # places, tests and versions that are left out
+    sent: bool = False  # to the worker, since it was found
+
+    @property
+    def is_from_trial_merge(self) -> bool:
+        """The other kind of conflict is markers left in a file."""
+        return self.text.key == "findings.conflict"
 
     @classmethod
     def of(
@@ -79,23 +84,6 @@ class Finding(Model):
             versions=kept_versions,
             more=given - len(kept_places) - len(kept_tests) - len(kept_versions),
         )
-
-
-def name_few(names: Sequence[str]) -> str:
-    """As many names as a sentence has room for. The finding's evidence lists the rest."""
-    rest = len(names) - _NAMED_IN_A_SENTENCE
-    return ", ".join(names[:_NAMED_IN_A_SENTENCE]) + (f" … (+{rest})" if rest > 0 else "")
-
-
-def conflict_finding(paths: Sequence[str], base: str, commit: str) -> Finding:
-    text = Phrase.of("findings.conflict", base=base, files=name_few(paths))
-    return Finding.of("conflict", text, commit, places=[Place(path=path) for path in paths])
-
-
-def stray_finding(reason: str, places: Sequence[Place], commit: str) -> Finding:
-    paths = list(dict.fromkeys(place.path for place in places))
-    text = Phrase.of(f"findings.stray_{reason}", files=name_few(paths), count=len(paths))
-    return Finding.of("stray_files", text, commit, places=places)
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -33,6 +33,7 @@ Offer = Literal[
     "accept",
     "resume",
     "recheck",
+    "send-findings",
     "ask-review",
     "try",
     "pr-open",
@@ -67,6 +68,7 @@ class TaskFacts:
     set_up: bool = False
     has_changes: bool = False
     check_failed: bool = False
+    has_findings: bool = False
     has_holding_finding: bool = False
     is_landing: bool = False  # the base is being moved, which cannot be called off
     has_open_pull: bool = False
@@ -206,6 +208,11 @@ _GUARDS: dict[Action, list[tuple[str, Callable[[TaskFacts], bool]]]] = {
         ("tasks.TASK_ARCHIVED", lambda task: task.archived),
         ("tasks.NO_WORKTREE", lambda task: not task.has_branch),
         ("tasks.STILL_WORKING", lambda task: task.turn != "idle" or task.phase == "merging"),
+    ],
+    "send-findings": [
+        ("findings.NO_FINDINGS", lambda task: not task.has_findings),
+        ("tasks.TASK_ARCHIVED", lambda task: task.archived),
+        ("tasks.ALREADY_CLOSED", lambda task: task.phase in ("accepted", "merging")),
     ],
     "ask-review": [("tasks.NOTHING_TO_REVIEW", lambda task: not (task.has_branch and task.has_changes))],
     "try": [("tasks.NO_WORKTREE", lambda task: not task.has_worktree)],

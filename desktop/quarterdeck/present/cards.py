@@ -1,21 +1,40 @@
-"""Which facts a task shows on its card, and which beside its next step. Tasks come as plain JSON."""
+"""Which facts a task shows on its card, and which beside its next step. Tasks come as plain JSON.
+
+A card answers three questions, from the top: what it is (the title), what to do next (the reason), and whether to
+trust it (short facts, then whole sentences).
+"""
 
 from quarterdeck.present import evidence
 from quarterdeck.present.evidence import Fact, Record
+from quarterdeck.present.findings import finding_fact, findings_count, warning_facts
 from quarterdeck.text.i18n import Tr
+
+_SENTENCES_ON_A_CARD = 3
 
 
 def card_facts(task: Record) -> list[Fact]:
-    """A card has little room, so it mentions the trial merge only when something is wrong."""
+    """A few words each, the check first. A card mentions the trial merge only when something is wrong."""
+    checking = task["step"] == "checking"  # the card's reason says that already
     facts = [
+        None if checking else evidence.check_fact(task),
+        evidence.exit_code_fact(task),
         *evidence.change_facts(task["evidence"]),
-        evidence.stale_fact(task),
-        evidence.check_fact(task) if task["step"] != "checking" else None,  # the card's reason says that already
-        evidence.conflict_fact(task),
+        evidence.edited_tests_fact(task),
+        None if task["state"] == "working" else evidence.stale_fact(task),
+        None if task.get("findings") else evidence.conflict_fact(task),  # an older engine sends no findings
     ]
     if task["pull_request"]:
         facts += evidence.pull_facts(task["pull_request"])
     return [fact for fact in facts if fact]
+
+
+def card_sentences(task: Record) -> list[Fact]:
+    """The most pressing first, and then how many are left out."""
+    sentences = [*(finding_fact(task, each) for each in task.get("findings", [])), *warning_facts(task)]
+    if len(sentences) <= _SENTENCES_ON_A_CARD:
+        return sentences
+    shown = sentences[: _SENTENCES_ON_A_CARD - 1]
+    return [*shown, Fact(Tr("findings.more", count=len(sentences) - len(shown)), icon="ellipsis")]
 
 
 def summary_facts(task: Record) -> list[Fact]:
@@ -23,11 +42,11 @@ def summary_facts(task: Record) -> list[Fact]:
     check = evidence.check_fact(task)
     if check is None and evidence.change_facts(task["evidence"]):
         check = evidence.unchecked_fact()
-    facts = [check]
+    facts = [check, findings_count(task)]
     if task["state"] != "merged":
         facts.append(evidence.merge_fact(task))
     if task["pull_request"]:
         facts.append(evidence.pull_fact(task["pull_request"]))
-    if task["warnings"]:
-        facts.append(Fact(Tr("evidence.warnings", count=len(task["warnings"])), "warning", "triangle-alert"))
+    if warnings := warning_facts(task):
+        facts.append(Fact(Tr("evidence.warnings", count=len(warnings)), "warning", "triangle-alert"))
     return [fact for fact in facts if fact]

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.text.i18n import Tr, TrValue
+from quarterdeck.text.names import name_few, short_test_name
 
 Record = Mapping[str, Any]
 Tone = Literal["muted", "accent", "success", "warning", "failed"]
@@ -43,21 +45,73 @@ def change_facts(evidence: Record | None) -> list[Fact]:
 
 
 def check_fact(task: Record) -> Fact | None:
+    """Green only when there is nothing more to know."""
     check = task["check"]
     evidence = task["evidence"]
     if task["step"] == "checking":
         return Fact(Tr("evidence.check_running"), "muted", "clock")
     if check is None:
         return None
-    seconds = f"{check['seconds']:.1f}" if check["seconds"] < 10 else round(check["seconds"])
-    detail = Tr("evidence.check_detail", command=check["command"], commit=check["commit"][:7], seconds=seconds)
+    detail = _check_detail(check)
     if evidence and evidence["commit"] != check["commit"]:
         return Fact(Tr("evidence.check_stale"), "warning", "history", detail)
-    if check["passed"]:
-        tone: Tone = "muted" if stale_fact(task) else "success"
-        return Fact(Tr("evidence.check_passed"), tone, "circle-check", detail)
-    text = Tr("evidence.check_timed_out" if check["timed_out"] else "evidence.check_failed")
-    return Fact(text, "failed", "circle-x", detail)
+    text = _check_text(check)
+    tests = check.get("tests")
+    if not check["passed"]:
+        return Fact(text, "failed", "circle-x", detail)
+    if any(finding["holds"] for finding in task.get("findings", [])) or (tests and tests["failed"]):
+        return Fact(text, "warning", "shield-alert", detail)
+    if conflict_fact(task) or (tests and not tests["passed"]):
+        return Fact(text, "muted", "circle-dashed", detail)
+    return Fact(text, "muted" if stale_fact(task) else "success", "circle-check", detail)
+
+
+def _check_text(check: Record) -> Tr:
+    tests = check.get("tests")
+    if check["timed_out"]:
+        return Tr("evidence.check_timed_out")
+    if tests is None:
+        return Tr("evidence.check_passed" if check["passed"] else "evidence.check_failed")
+    if tests["failed"]:
+        names = name_few([short_test_name(name) for name in tests["failed_names"]], tests["failed"])
+        key = "evidence.tests_failed" if tests["failed_names"] else "evidence.tests_failed_unnamed"
+        return Tr(key, failed=tests["failed"], tests=one_line(names))
+    if not check["passed"]:
+        return Tr("evidence.check_failed_elsewhere" if tests["passed"] else "evidence.check_failed")
+    if not tests["passed"]:
+        return Tr("evidence.tests_none")
+    return Tr("evidence.tests_passed_new" if tests["new"] else "evidence.tests_passed", **tests)
+
+
+def _check_detail(check: Record) -> Tr:
+    seconds = f"{check['seconds']:.1f}" if check["seconds"] < 10 else round(check["seconds"])
+    run = Tr("evidence.check_detail", command=check["command"], commit=check["commit"][:7], seconds=seconds)
+    if tests := check.get("tests"):
+        return Tr("evidence.tests_detail", run=run, **tests)
+    return run if check["timed_out"] else Tr("evidence.exit_code_detail", run=run)
+
+
+def exit_code_fact(task: Record) -> Fact | None:
+    """Goes beside a check that gave no results for single tests."""
+    check = task["check"]
+    if check is None or check.get("tests") or check["timed_out"] or task["step"] == "checking":
+        return None
+    return Fact(Tr("evidence.exit_code_only"), joined=True)
+
+
+def failed_tests(task: Record) -> list[str]:
+    """Their whole names, a line each."""
+    tests = task["check"] and task["check"].get("tests")
+    if not tests:
+        return []
+    names = [one_line(name) for name in tests["failed_names"]]
+    rest = tests["failed"] - len(names)
+    return [*names, f"… (+{rest})"] if names and rest > 0 else names
+
+
+def edited_tests_fact(task: Record) -> Fact | None:
+    count = task["evidence"] and task["evidence"].get("tests_edited")
+    return Fact(Tr("findings.edited_tests", count=count), "muted", "pencil") if count else None
 
 
 def unchecked_fact() -> Fact:
@@ -65,7 +119,9 @@ def unchecked_fact() -> Fact:
 
 
 def stale_fact(task: Record) -> Fact | None:
-    if not task["evidence"] or not task["evidence"]["stale"]:
+    """Nothing when only the base has moved and the merge was tried again, which is so after every landing."""
+    evidence = task["evidence"]
+    if not evidence or not evidence["stale"] or evidence.get("tried_on"):
         return None
     return Fact(Tr("evidence.stale"), "warning", "history", Tr("evidence.stale_detail"))
 
@@ -89,6 +145,8 @@ def merge_fact(task: Record) -> Fact | None:
     if not evidence or not evidence["files"] or task["state"] == "accepted":
         return None
     trial = Tr("evidence.merges_cleanly_detail", commit=evidence["base_commit"][:7])
+    if evidence.get("tried_on"):
+        trial = Tr("evidence.merges_cleanly_moved", commit=evidence["tried_on"][:7])
     clean = Fact(Tr("evidence.merges_cleanly"), "success", "circle-check", trial)
     return conflict_fact(task) or stale_fact(task) or clean
 

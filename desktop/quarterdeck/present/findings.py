@@ -3,18 +3,8 @@
 import re
 
 from quarterdeck.present.evidence import Fact, Record, Tone
-from quarterdeck.text.i18n import Tr, translate
-
-_ICONS = {
-    "tests_removed": "circle-dashed",
-    "tests_changed": "file-diff",
-    "check_changed": "file-diff",
-    "unproved": "info",
-    "base_failing": "info",
-    "flaky": "refresh-cw",
-    "conflict": "git-merge",
-    "clash": "git-merge",
-}
+from quarterdeck.present.plain_text import one_line
+from quarterdeck.text.i18n import Tr, TrValue, translate
 
 
 class Sentence(Tr):
@@ -24,19 +14,29 @@ class Sentence(Tr):
         super().__init__(phrase["key"], **phrase["params"])
 
     def __str__(self) -> str:
-        return translate(self.key, self.params, fallback=self.key.rpartition(".")[2])
+        return one_line(translate(self.key, self.params, fallback=self.key.rpartition(".")[2]))
 
 
-def finding_fact(finding: Record) -> Fact:
+def finding_fact(task: Record, finding: Record) -> Fact:
+    """While the worker is at work, a finding may no longer be true, so it loses its colour."""
     tone: Tone = "warning" if finding["holds"] else "muted"
-    if finding["kind"] == "conflict":
+    icon = "triangle-alert" if finding["holds"] else "info"
+    if _is_from_trial_merge(finding):
         tone = "failed"
-    icon = _ICONS.get(finding["kind"], "triangle-alert")
+        icon = "git-merge"
+    if task["state"] in ("queued", "working"):
+        tone = "muted"
     return Fact(Sentence(finding["text"]), tone, icon, "\n".join(evidence_lines(finding)))
 
 
-def finding_facts(task: Record) -> list[Fact]:
-    return [finding_fact(finding) for finding in task.get("findings", [])]
+def _is_from_trial_merge(finding: Record) -> bool:
+    return bool(finding["text"]["key"] == "findings.conflict")
+
+
+def findings_count(task: Record) -> Fact | None:
+    """A conflict has a fact of its own."""
+    facts = [finding_fact(task, each) for each in task.get("findings", []) if not _is_from_trial_merge(each)]
+    return Fact(Tr("findings.count", count=len(facts)), facts[0].tone, facts[0].icon) if facts else None
 
 
 def warning_facts(task: Record) -> list[Fact]:
@@ -46,36 +46,35 @@ def warning_facts(task: Record) -> list[Fact]:
 
 
 def place_name(place: Record) -> str:
-    return f"{place['path']}:{place['line']}" if place["line"] else str(place["path"])
+    return one_line(f"{place['path']}:{place['line']}" if place["line"] else place["path"])
 
 
 def evidence_lines(finding: Record) -> list[str]:
     """The tests and places that the sentence has not named already."""
     named = {name for each in finding["text"]["params"].values() for name in re.split(", | … ", str(each))}
-    lines = [line for line in (*finding["tests"], *map(place_name, finding["places"])) if line not in named]
+    lines = [
+        line for line in (*map(one_line, finding["tests"]), *map(place_name, finding["places"])) if line not in named
+    ]
     return [*lines, f"… (+{finding['more']})"] if finding["more"] else lines
 
 
-def version_texts(finding: Record) -> list[tuple[Tr, str]]:
-    """Each text before the task and after it, under its heading."""
-    return [
-        (Tr(f"findings.{side}", name=versions["name"]), versions[side])
-        for versions in finding["versions"]
-        for side in ("before", "after")
-    ]
-
-
-def findings_markdown(task: Record) -> str:
-    """A section for a pull request. Others read it, so it has no path of the person's machine."""
-    items = []
-    for finding in task.get("findings", []):
-        shared = {**finding, "places": []} if finding["kind"] == "outside" else finding
-        params = {
-            name: _code(each) if isinstance(each, str) else each for name, each in finding["text"]["params"].items()
-        }
-        items.append(f"- {Sentence({'key': finding['text']['key'], 'params': params})}")
-        items += [f"  - {_code(line)}" for line in evidence_lines(shared)]
-    return "\n".join([f"### {Tr('findings.heading')}", "", *items]) if items else ""
+def evidence_markdown(task: Record) -> str:
+    """The check and the findings, for a pull request. Others read it, so it has no path of the person's machine."""
+    check = task.get("check")
+    lines = []
+    if check and check["tests"]:
+        lines += [str(Tr("findings.checked", **check["tests"])), ""]
+    if task["findings"]:
+        lines += [f"### {Tr('findings.heading')}", ""]
+    for finding in task["findings"]:
+        if finding["kind"] in ("outside", "left_out"):
+            lines.append(f"- {TrValue('findings.shared_', finding['kind'])}")
+            continue
+        text = finding["text"]
+        params = {name: _code(each) if isinstance(each, str) else each for name, each in text["params"].items()}
+        lines.append(f"- {Sentence({**text, 'params': params})}")
+        lines += [f"  - {_code(line)}" for line in evidence_lines(finding)]
+    return "\n".join(lines).strip()
 
 
 def _code(text: str) -> str:

@@ -182,6 +182,7 @@ TASK_ACTIONS = {
         TaskAction("merge", "git-merge", _merge, "Ctrl+Shift+M"),
         TaskAction("accept", "check", lambda target: target.call(tasks.AcceptTask)),
         TaskAction("resume", "play", lambda target: target.call(tasks.ResumeTask, agent=target.agent)),
+        TaskAction("send-findings", "send", lambda target: target.call(tasks.SendFindings)),
         TaskAction("recheck", "refresh-cw", lambda target: target.call(tasks.RecheckTask)),
         TaskAction("try", "play", _toggle_try),
         TaskAction("ask-review", "eye", _ask_for_review),

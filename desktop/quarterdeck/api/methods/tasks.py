@@ -153,6 +153,14 @@ class SendReview(_TaskCommand, Returns[Task]):
     text: str = ""
 
 
+class SendFindings(_TaskCommand, Returns[Task]):
+    """Sends findings to the worker, with their evidence. For a conflict, the base is merged into its worktree first."""
+
+    method = "task.send_findings"
+    after_crash = "repeat"
+    findings: list[str] = []  # ids or kinds; with none, all of them
+
+
 class AskForReview(_TaskCommand, Returns[Task]):
     """Starts a task in which another agent reviews this one, and returns it."""
 

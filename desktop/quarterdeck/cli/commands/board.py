@@ -33,6 +33,7 @@ def _card(conversation: Json) -> Json:
         "agent": conversation["agent"],
         "assignee": conversation["assignee"],
         "evidence": task and task["evidence"],
+        "findings": [phrase(finding["text"]) for finding in task.get("findings", [])] if task else [],
     }
 
 
@@ -43,7 +44,7 @@ def _cards(board: Json) -> Json:
 
 def _row(card: Json) -> list[Cell]:
     line_counts = [fact for fact in change_facts(card["evidence"]) if fact.joined]
-    remarks = [card["reason"], tr("cli_board.manual") if card["manual"] else None]
+    remarks = [card["reason"], *card["findings"][:1], tr("cli_board.manual") if card["manual"] else None]
     return [
         MARKS.get(card["mark"], ""),
         (card["task"] or card["conversation"][:SHORT_ID], "code"),

@@ -7,7 +7,16 @@ from quarterdeck.cli.facts import TONE_STYLES, in_a_line
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.present.evidence import change_facts, check_fact, stale_fact
+from quarterdeck.present.evidence import (
+    change_facts,
+    check_fact,
+    edited_tests_fact,
+    exit_code_fact,
+    failed_tests,
+    stale_fact,
+)
+from quarterdeck.present.findings import finding_fact, warning_facts
+from quarterdeck.present.plain_text import one_line
 from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
@@ -31,17 +40,32 @@ def _check(task: Json) -> tuple[str, str]:
     return (str(fact.text), TONE_STYLES[fact.tone]) if fact else ("", "")
 
 
+def _check_in_full(task: Json) -> str:
+    remarks = [str(fact.text) for fact in (exit_code_fact(task), edited_tests_fact(task)) if fact]
+    return " · ".join([f"{styled(*_check(task))} {task['check']['commit'][:8]}", *remarks])
+
+
+def _finding(task: Json, finding: Json) -> str:
+    fact = finding_fact(task, finding)
+    mark = styled("▲" if finding["holds"] else "○", TONE_STYLES[fact.tone])
+    lines = [f"  {mark} {fact.text}  {styled(finding['id'], 'muted')}", indented(str(fact.detail), 6)]
+    for versions in finding["versions"]:
+        for side in ("before", "after"):
+            lines.append(indented(styled(f"{tr(f'findings.{side}')} · {one_line(versions['name'])}", "muted"), 6))
+            lines.append(indented(versions[side].rstrip(), 8))
+    return "\n".join(filter(None, lines))
+
+
 def _show(task: Json) -> str:
-    evidence = task["evidence"] or {}
     details = task["details"]
-    warnings = [phrase(task["waiting"]), *map(phrase, task["warnings"])]
+    warnings = [phrase(task["waiting"]), *(str(fact.text) for fact in warning_facts(task))]
     if stale := stale_fact(task):
         warnings.append(str(stale.detail))
     facts = [
         (tr("cli_task.state"), styled(*_state(task))),
         (tr("cli_task.changed"), _changes(task)),
-        (tr("cli_task.check"), task["check"] and f"{styled(*_check(task))} {task['check']['commit'][:8]}"),
-        (tr("cli_task.conflicts"), "\n".join(evidence.get("conflicts", []))),
+        (tr("cli_task.check"), task["check"] and _check_in_full(task)),
+        (tr("cli_task.failed_tests"), "\n".join(failed_tests(task))),
         (tr("cli_task.after"), ", ".join(task["after"])),
         (tr("cli_task.branch"), f"{task['branch']} → {details['base']}"),
         (tr("cli_task.commits"), "\n".join(details["commits"])),
@@ -53,6 +77,8 @@ def _show(task: Json) -> str:
     ]
     return blocks(
         f"{styled(task['id'], 'code')}  {styled(task['title'], 'bold')}\n{fields(facts)}",
+        *(_finding(task, finding) for finding in task.get("findings", [])),
+        indented(styled(tr("cli_task.findings_hint"), "muted")) if "send-findings" in task.get("actions", []) else None,
         "\n".join(f"  {styled('◆', 'waiting')} {each}" for each in warnings if each),
         indented(details["brief"].strip()),
     )
@@ -133,6 +159,11 @@ def _line_comment(text: str) -> Json:
 def review(cli: Cli, project: str, task: str, text: str | None, comment: list[str]) -> Json:
     comments = [_line_comment(each) for each in comment]
     return cli.call("task.review", project=project, task=task, text=text or "", comments=comments)
+
+
+@command("task send-findings PROJECT TASK [FINDING]...", "cli_task.send_findings", show=said("cli_task.findings_sent"))
+def send_findings(cli: Cli, project: str, task: str, finding: list[str]) -> Json:
+    return cli.call("task.send_findings", project=project, task=task, findings=finding)
 
 
 @command("task viewed PROJECT TASK PATH [--undo]", "cli_task.viewed", show=said("cli_task.marked"))

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from quarterdeck.domain.findings import Finding, Place, stray_finding
+from quarterdeck.domain.finding_kinds import stray_finding
+from quarterdeck.domain.findings import Finding, Place
 from quarterdeck.engine.evidence.outside import outside_findings
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.repos.diffs import Change

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path, PurePosixPath
 
 from quarterdeck.domain.base import Phrase
-from quarterdeck.domain.findings import Finding, Place, name_few
+from quarterdeck.domain.findings import Finding, Place
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.repos.by_products import loose_files, recorded
 from quarterdeck.repos.conflict_markers import added_markers
@@ -15,6 +15,7 @@ from quarterdeck.repos.merges import Change
 from quarterdeck.repos.side_work import account_for_stashes, is_in, keep_abandoned_commits
 from quarterdeck.repos.wording import printable
 from quarterdeck.repos.worktrees import submodules
+from quarterdeck.text.names import name_few
 
 KINDS = ("left_out", "conflict")
 

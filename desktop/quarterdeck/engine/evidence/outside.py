@@ -14,7 +14,7 @@ from pathlib import Path
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import Entry, ToolCall
-from quarterdeck.domain.findings import Finding, Place, name_few
+from quarterdeck.domain.findings import Finding, Place
 from quarterdeck.domain.shell_writes import Writes, writes_of
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.repos.by_products import is_cache
@@ -23,6 +23,7 @@ from quarterdeck.repos.git import git
 from quarterdeck.repos.wording import printable
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
+from quarterdeck.text.names import name_few
 
 _ENTRIES_READ = 3000
 _WRITTEN = "findings.outside"
@@ -197,7 +198,7 @@ async def _still_stands(key: str, path: Path, checkout: _Checkout) -> bool:
 
 
 def _finding(key: str, paths: list[Path], root: Path, commit: str) -> Finding:
-    """The sentence goes into pull requests too, so it has short names. The places have whole paths."""
+    """The sentence has short names, to fit a card. The places have whole paths."""
     in_checkout = all(path.is_relative_to(root) for path in paths)
     names = [printable(path.relative_to(root).as_posix() if in_checkout else path.name) for path in paths]
     text = Phrase.of(key, files=name_few(names))

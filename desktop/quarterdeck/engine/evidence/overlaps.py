@@ -5,13 +5,13 @@ import json
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.fences import fenced
-from quarterdeck.domain.findings import name_few
 from quarterdeck.domain.task_states import OPEN
 from quarterdeck.engine.core.results import add_result
 from quarterdeck.engine.tasks.context import TaskContext, contexts_in
 from quarterdeck.repos.wording import name_some
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.text.names import name_few
 
 PATHS_KEPT = 2000
 # A card names only its nearest neighbours, so that one more task changes a few cards and not all of them.

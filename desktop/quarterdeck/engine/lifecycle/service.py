@@ -12,6 +12,7 @@ from quarterdeck.domain.tasks import Task, TaskSpec
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.evidence.sending import send_findings
 from quarterdeck.engine.evidence.staleness import follow_landings
 from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.recovery import recover
@@ -176,6 +177,10 @@ class Tasks(Service):
         self, caller: Caller, project: str, named: str, comments: Sequence[LineComment], text: str
     ) -> Task:
         return await self._parts.reviewing.send_comments(caller, await self._find(project, named), comments, text)
+
+    async def send_findings(self, caller: Caller, project: str, named: str, names: Sequence[str]) -> Task:
+        await self.notice_moves(project)
+        return await self.store.write(lambda tx: send_findings(tx, caller, find_context(tx, project, named), names))
 
     async def ask_for_review(self, caller: Caller, project: str, named: str, agent: str | None) -> Task:
         return await self._parts.reviewing.ask_another_agent(caller, await self._find(project, named), agent)

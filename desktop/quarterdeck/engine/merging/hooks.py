@@ -9,7 +9,6 @@ from pathlib import Path
 
 from quarterdeck.domain.commit_messages import tidy_message
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.findings import name_few
 from quarterdeck.engine.check_folders.folder import CheckFolder
 from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.merging.refusals import WorkerCanFix
@@ -21,6 +20,7 @@ from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.merges import Change
 from quarterdeck.repos.refs import commit_tree
 from quarterdeck.repos.wording import printable
+from quarterdeck.text.names import name_few
 
 _PATCH_BYTES = 6000
 

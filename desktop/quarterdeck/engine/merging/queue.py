@@ -96,6 +96,8 @@ class MergeQueue:
     def record_landing(self, tx: Tx, context: TaskContext, landing: Landing) -> None:
         """Also for a merge that was made on the forge."""
         task = context.task
+        if accepted := [each.text.in_english() for each in task.findings or [] if each.holds]:
+            context.note(tx, Phrase.of("findings.merged_despite"), "\n".join(accepted))
         transitions.landed(task, landing)
         task.landed_message = context.commit_message
         task.drafted_message = task.merge_message = None  # further work is another change

@@ -6,6 +6,7 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.fences import defused, fenced, shortened
+from quarterdeck.domain.findings import Finding
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.results import add_result
 from quarterdeck.engine.core.turns.messages import last_answer
@@ -32,13 +33,39 @@ def _changes(task: Task) -> str:
 def _check(task: Task) -> str:
     if task.check is None:
         return ""
-    return "check passed" if task.check.passed else "check timed out" if task.check.timed_out else "check failed"
+    if task.check.timed_out:
+        return "check timed out"
+    outcome = "check passed" if task.check.passed else "check failed"
+    if tests := task.check.tests:
+        return f"{outcome} ({tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped, {tests.new} new)"
+    return outcome
+
+
+def _is_stale(task: Task) -> bool:
+    return task.evidence is not None and task.evidence.stale and task.evidence.tried_on is None
+
+
+def _other_warnings(task: Task) -> list[Phrase]:
+    said = [finding.text for finding in task.findings]
+    return [each for each in task.warnings if each not in said]
+
+
+def finding_text(finding: Finding) -> str:
+    """The sentence that the person reads, then its evidence as data."""
+    sentence = finding.text.in_english()
+    places = [f"{place.path}:{place.line}" if place.line else place.path for place in finding.places]
+    evidence = [each for each in (*finding.tests, *places) if each not in sentence]
+    if finding.more:
+        evidence.append(f"and {finding.more} more")
+    line = f"Finding ({finding.kind}{', holds' if finding.holds else ''}): {_line(sentence, 600)}"
+    return f"{line}\n" + fenced("evidence", "\n".join(evidence), 1500) if evidence else line
 
 
 def task_line(card: Conversation, key: str | None) -> str:
     task = card.task
     assert task is not None
     why = card.reason if card.trouble or card.asking is not None or task.step else None
+    kinds = list(dict.fromkeys(finding.kind for finding in task.findings if not finding.is_from_trial_merge))
     parts = [
         f"{task.id} [{task.state}] {_line(task.title)}",
         f"key {_line(key, 80)}" if key else "",
@@ -47,9 +74,10 @@ def task_line(card: Conversation, key: str | None) -> str:
         _changes(task),
         _check(task),
         "conflicts with the base" if task.evidence and task.evidence.conflicts else "",
-        "evidence stale" if task.evidence and task.evidence.stale else "",
+        f"findings: {' '.join(kinds)}" if kinds else "",
+        "evidence stale" if _is_stale(task) else "",
         _line(why.in_english(), 160) if why else "",
-        *(_line(each.in_english(), 160) for each in task.warnings[:2]),
+        *(_line(each.in_english(), 160) for each in _other_warnings(task)[:2]),
     ]
     return " | ".join(filter(None, parts))
 
@@ -67,17 +95,22 @@ def facts(tx: Tx, context: TaskContext) -> list[str]:
     state = "cancelled" if row.phase == "cancelled" and task.state == "working" else task.state  # it is still stopping
     lines = [f"State: {state}. Repository {row.repository}, branch {row.branch}, base {row.base}."]
     if evidence := task.evidence:
-        stale = " This is stale: the branch or its base has moved since." if evidence.stale else ""
+        stale = " This is stale: the branch or its base has moved since." if _is_stale(task) else ""
         names = f": {_line(name_some(row.paths), 1500)}" if evidence.files else ""
         lines.append(f"Changes at {evidence.commit[:10]}: {_changes(task)}{names}.{stale}")
     if evidence and task.has_changes:
         if check := task.check:
             lines.append(f"The engine ran `{check.command}` at {check.commit[:10]}: {_check(task)}.")
+            if check.tests and check.tests.failed_names:
+                lines.append(fenced(f"{task.id} failed tests", "\n".join(check.tests.failed_names), 1500))
         else:
             lines.append("No check was run, so nothing shows that the change works.")
         conflicts = _line(name_some(evidence.conflicts), 1000)
         lines.append(f"Trial merge: {f'conflicts in {conflicts}' if conflicts else 'clean'}.")
-    return lines + [f"Warning: {_line(each.in_english(), 600)}" for each in task.warnings]
+    lines += [finding_text(finding) for finding in task.findings if not finding.is_from_trial_merge]
+    if task.has_holding_finding:
+        lines.append("A finding that holds stops any merge by rule. Have the worker put it right, or tell the person.")
+    return lines + [f"Warning: {_line(each.in_english(), 600)}" for each in _other_warnings(task)]
 
 
 def report(tx: Tx, context: TaskContext, problem: Phrase | None = None, details: str = "") -> None:
@@ -107,4 +140,6 @@ def _summary_key(context: TaskContext, problem: Phrase | None) -> str:
         return "tasks.result_failed"
     if problem:
         return "tasks.result_not_mergeable"
+    if task.has_holding_finding:
+        return "findings.result"
     return "tasks.result_finished" if task.has_changes else "tasks.result_unchanged"

@@ -88,6 +88,11 @@ async def send_review(engine: Engine, caller: Caller, call: api.SendReview) -> T
     return await engine.tasks.send_review(caller, call.project, call.task, call.comments, call.text)
 
 
+@handles(api.SendFindings)
+async def send_findings(engine: Engine, caller: Caller, call: api.SendFindings) -> Task:
+    return await engine.tasks.send_findings(caller, call.project, call.task, call.findings)
+
+
 @handles(api.AskForReview)
 async def ask_for_review(engine: Engine, caller: Caller, call: api.AskForReview) -> Task:
     return await engine.tasks.ask_for_review(caller, call.project, call.task, call.agent)

@@ -9,7 +9,8 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.checked_tests import EditedTest
 from quarterdeck.domain.checkpoints import Checkpoint
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.domain.findings import Finding, conflict_finding, in_order
+from quarterdeck.domain.finding_kinds import conflict_finding
+from quarterdeck.domain.findings import Finding, in_order
 from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
 from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest, Task, shows_changes
 from quarterdeck.store.columns import Row, belongs_to, record, word
@@ -167,6 +168,7 @@ class TaskRow(Row, table=True):
             set_up=self.set_up,
             has_changes=self.has_changes,
             check_failed=self.check is not None and not self.check.passed,
+            has_findings=bool(self.all_findings),
             has_holding_finding=self.has_holding_finding,
             is_landing=self.landing is not None,
             has_open_pull=self.has_open_pull,
