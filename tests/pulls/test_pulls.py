@@ -158,7 +158,8 @@ async def test_a_merge_on_the_forge_spares_the_persons_edits_and_the_tasks_later
     await deck.call(RefreshPullRequest(**T1))
     await deck.settle()
     after = await now(deck)
-    assert (after.state, after.pull_request.state, after.evidence.commit) == ("finished", "merged", later)
+    assert (after.state, after.pull_request.state) == ("finished", "merged")
+    assert run_git(deck.repository, "diff", later, after.evidence.commit) == ""
     assert (deck.repository / "theirs.txt").read_text() == "My own file\n"
     assert any("pulls.pull_base" in entry.model_dump_json() for entry in await deck.entries(task.conversation))
 

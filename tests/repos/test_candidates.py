@@ -5,6 +5,7 @@ import pytest
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.by_products import expect_by_products, note_by_products
 from quarterdeck.repos.candidates import begin_taking_in
+from quarterdeck.repos.merges import Change
 from quarterdeck.repos.worktrees import create_worktree
 from tests.support.candidates import REFS, take
 from tests.support.repositories import commit, run_git, write_files
@@ -131,3 +132,22 @@ async def test_a_file_that_every_checkout_shows_as_changed_is_not_work(repositor
     await create_worktree(repository, folder, "main", branch="task")
     shell(folder, "touch -t 200101010000 dos.txt; git status --porcelain | grep dos.txt")
     assert shown(folder, await take(folder)) == []
+
+
+@pytest.mark.parametrize("how", ["git reset --hard main", "git reset --soft main"])
+async def test_a_reset_to_a_base_that_went_back_shows_only_the_work(repository, worktree, how):
+    commit(repository, {"dropped": ""})
+    shell(worktree, "git merge main")
+    first = await take(worktree)
+    run_git(repository, "reset", "--hard", "HEAD^")
+    shell(worktree, f"{how}; touch work")
+    assert shown(worktree, await take(worktree, first)) == ["work"]
+
+
+async def test_a_branch_that_an_earlier_version_left_becomes_a_candidate(repository, worktree):
+    start = run_git(repository, "rev-parse", "main")
+    tip = commit(repository, {"theirs": ""})
+    shell(worktree, "touch work keys; git add -A; git commit -m 'T1: Work'; git merge main -m 'T1: Work'")
+    shell(worktree, "git rm keys; git commit -m 'T1: Edits made in the worktree'")
+    candidate = await take(worktree, Change(start, run_git(worktree, "rev-parse", "HEAD")))
+    assert (candidate.start, shown(worktree, candidate), subjects(worktree, candidate)) == (tip, ["work"], ["Work"])

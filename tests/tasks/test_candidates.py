@@ -31,7 +31,7 @@ async def test_a_secret_removed_in_review_stays_in_its_checkpoint_alone(deck, cr
 
 
 async def test_the_card_says_where_work_is_that_the_candidate_lacks(deck, crew):
-    await deck.add_project({".gitignore": "lib/\ndist/\n"})
+    await deck.add_project({"README.md": "", ".gitignore": "lib/\ndist/\n"})
     side = f"git switch -qc side; echo s > side.txt; git add side.txt; {GIT} commit -qm Side; git switch -q -"
     stash = f"echo stashed > README.md; {GIT} stash -q"
     task = await crew.start(

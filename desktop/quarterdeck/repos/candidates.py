@@ -64,6 +64,8 @@ async def take_candidate(source: Source, message: str) -> Change:
         if checked_out != last:
             work = await _bring_back(source, last, work)
         start = await _start_of(source, kept, work.commit, merging)
+        if work.commit != source.previous.head and await _was_reset_to_base(source, start, work):
+            start = source.base_tip
         earlier_start = source.previous.start
         head = await tidy_history(
             folder, source.refs, kept, Change(start, work.commit), earlier_start, work.tree, message
@@ -145,6 +147,15 @@ async def _start_of(source: Source, kept: dict[str, str], commit: str, merging: 
     if "incoming" in kept and await is_ancestor(folder, kept["incoming"], commit):
         return await resolve(folder, f"{kept['incoming']}^2") or start
     return start if source.base_tip == start else await fork_point(folder, source.base_tip, commit, start)
+
+
+async def _was_reset_to_base(source: Source, start: str, work: _Work) -> bool:
+    """Whether the worker left `start` for a base that is behind it. A soft reset keeps the files, and so the start."""
+    folder = source.folder
+    tip = source.base_tip
+    if start == tip or await is_ancestor(folder, start, work.commit) or not await is_ancestor(folder, tip, work.commit):
+        return False
+    return len(await changed_paths(folder, tip, work.tree)) < len(await changed_paths(folder, start, work.tree))
 
 
 async def _check_out(folder: Path, git_dir: Path, staged: Staged, tree: str) -> None:

@@ -28,8 +28,7 @@ class Stash:
     subject: str
 
     def is_from(self, branch: str) -> bool:
-        names = (branch, branch.rpartition("/")[2])  # some versions of git write only the last part
-        return any(self.subject.startswith((f"WIP on {name}: ", f"On {name}: ")) for name in names)
+        return self.subject.startswith((f"WIP on {branch}: ", f"On {branch}: "))
 
 
 async def _head_log(folder: Path) -> list[tuple[str, str]]:

@@ -170,7 +170,8 @@ class TaskWorktrees:
                 task.checkpoints = [*(task.checkpoints or []), checkpoint]
             if candidate.head != task.head:
                 task.mark_stale()
-            if not (task.landed and candidate.head == task.landed.head):  # else its diff stays the one that landed
+            is_as_landed = task.landed is not None and task.head == task.landed.head
+            if candidate.head != candidate.start or not is_as_landed:  # else its diff stays the one that landed
                 task.start = task.origin = candidate.start
                 task.head = candidate.head
 
