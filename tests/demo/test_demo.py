@@ -56,10 +56,15 @@ def test_with_no_display_the_app_says_so_and_plays_the_main_job_in_chinese(start
         f"T2  {chinese('asks', title=chinese('feet_ask'))}",
         chinese("woken", tasks="T2"),
         chinese("feet_report", task="T2").replace("*", ""),
+        chinese("findings_sent", task="T1"),
+        chinese("dark_report", task="T1").replace("*", "").replace("`", ""),
         f"T1  {chinese('merged', title=chinese('dark_title'))}",
         f"T2  {chinese('merged', title=chinese('feet_title'))}",
     ]
     assert [line for line in story if line not in output] == []
+    assert (
+        "新增了备份文件：style.css.orig" in output and "style.css.orig" not in output.partition(chinese("reviewing"))[2]
+    )
     assert sorted(story, key=output.index) == story
 
 

@@ -32,6 +32,8 @@ WORK = [
 ]
 RULES = [
     {"when": "Name the rate", "steps": [{"write": "shop/cart.py", "text": "TAX = 1.2\n" + CART}]},
+    {"when": "Finding (stray_files", "steps": [{"run": "rm cart.py.orig"}]},
+    {"when": "Leave a backup", "steps": [*WORK[:1], {"write": "cart.py.orig", "text": CART}]},
     {"when": "Add tax", "steps": WORK},
     {"when": "Keep a secret", "steps": [{"write": ".env", "text": "KEY=1"}, {"write": "a.txt", "text": "a\n"}]},
 ]
@@ -98,6 +100,17 @@ async def driver(tmp_path):
 def keys(names):
     for name in names.split():
         press(name)
+
+
+async def test_a_finding_shows_above_the_diff_and_on_its_file_and_one_click_sends_it(driver):
+    task = await driver.finish("Leave a backup")
+    sentence = "It adds a backup file: cart.py.orig"
+    assert sentence in words(driver.pane.changes.findings)
+    press("M")
+    assert (driver.view.row.file.path, driver.view.spoken()) == ("cart.py.orig", sentence)
+    await click(driver.pane, "Send to worker")
+    await until(lambda: not driver.now(task).findings and [file.marks for file in driver.view.files] == [[]])
+    assert not driver.pane.changes.findings.isVisible()
 
 
 async def test_a_whole_review_by_keyboard_alone(driver):

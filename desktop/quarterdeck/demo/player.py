@@ -13,8 +13,9 @@ from quarterdeck.text.i18n import set_language, tr
 
 _JOBS = ("dark", "feet", "changelog")  # each has a folder in resources/demo, and its words in the locales
 _WAKE = "This is the engine, not the person."
-_FINISHED = r"- (T\d+) \[finished\] (.*)"  # a row of the wake's task table
+_FINISHED = r"(T\d+) \((.*)\)\nState: finished"  # how a result begins
 _REMOVE_OLD_PAGE = "git rm --quiet feet.html"
+_BACKUP = "style.css.orig"  # left behind on purpose, for the engine to find
 
 
 class DemoScript(ScriptFolder):
@@ -63,21 +64,21 @@ class DemoScript(ScriptFolder):
                 self._say(tr("demo.delegated")),
             ]
         if _WAKE in prompt:
-            reports = [
-                tr(f"demo.{job}_report", task=task)
-                for task, line in re.findall(_FINISHED, prompt)
-                for job in _JOBS
-                if line.startswith(tr(f"demo.{job}_title")) and self._once(f"report on {task}")
-            ]
+            results = [(task, _report_key(title, prompt)) for task, title in re.findall(_FINISHED, prompt)]
+            reports = [tr(key, task=task) for task, key in results if key and self._once(f"{key} on {task}")]
             return [self._say("\n\n".join([*reports, tr("demo.your_turn" if reports else "demo.noted")]))]
         if tr("demo.changelog_word") in prompt.lower() and self._once("third task"):
             return [self._wait(), self._start("changelog"), self._say(tr("demo.changelog_started"))]
         return [self._wait(), self._say(tr("demo.coordinator_unscripted"))]
 
     def _work(self, prompt: str) -> list[Json]:
+        if _BACKUP in prompt:
+            return [self._wait(2), {"run": f"git rm --quiet {_BACKUP}"}, self._say(tr("demo.backup_removed"))]
         match next((job for job in _JOBS if tr(f"demo.{job}_brief") in prompt), None):
             case "dark":
-                return [*self._read("style.css"), *self._write("dark", "style.css"), self._say(tr("demo.dark_done"))]
+                backup = {"write": _BACKUP, "text": sample.files("sample")["style.css"]}
+                edit = self._write("dark", "style.css")
+                return [*self._read("style.css"), backup, *edit, self._say(tr("demo.dark_done"))]
             case "feet":
                 return self._add_feet()
             case "changelog":
@@ -106,6 +107,13 @@ class DemoScript(ScriptFolder):
                 "rejected": [{"plan": [(step, "completed") for step in steps[:2]]}, self._say(tr("demo.feet_kept"))],
             },
         ]
+
+
+def _report_key(title: str, wake: str) -> str | None:
+    job = next((job for job in _JOBS if title == tr(f"demo.{job}_title")), None)
+    if job == "dark" and "Finding (stray_files" in wake:
+        return "demo.backup_report"
+    return f"demo.{job}_report" if job else None
 
 
 def main(argv: Sequence[str]) -> int:

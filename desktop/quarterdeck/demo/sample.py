@@ -17,6 +17,7 @@ _SETTINGS = {
     "user.email": "demo@example.invalid",
     "commit.gpgsign": "false",
     "core.hooksPath": ".git/no-hooks",
+    "core.excludesFile": ".git/no-excludes",
     "core.autocrlf": "false",
 }
 

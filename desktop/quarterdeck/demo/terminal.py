@@ -8,7 +8,7 @@ from quarterdeck.api.methods.conversations import ReadEntries
 from quarterdeck.api.methods.engine import FollowEvents
 from quarterdeck.api.methods.projects import WaitForProject
 from quarterdeck.api.methods.requests import Answer, Inbox
-from quarterdeck.api.methods.tasks import GetDiff, ListTasks, MergeTask
+from quarterdeck.api.methods.tasks import GetDiff, ListTasks, MergeTask, SendFindings
 from quarterdeck.demo import sample, stage
 from quarterdeck.demo.screen import Screen
 from quarterdeck.domain.base import Json
@@ -45,7 +45,7 @@ class _TerminalDemo:
         self._project = project
         self._screen = screen
         self._changes: asyncio.Queue[Conversation | None] = asyncio.Queue()
-        self._told: set[tuple[str, str]] = set()  # a task and its state
+        self._told: set[tuple[str, str]] = set()  # a task and the news of it
         self._position = 0  # in the coordinator's transcript
         self._wakes = 0
 
@@ -60,6 +60,7 @@ class _TerminalDemo:
             await self._client.call(Answer(request=request.id, option=option.id))
             self._screen.speech(tr("demo.you"), tr("demo.allowed", title=request.title))
         await self._watch()
+        await self._send_findings()
 
         self._screen.heading(tr("demo.reviewing"))
         tasks = [await self._merge(task) for task in await self._client.call(ListTasks(project=self._project.id))]
@@ -73,6 +74,14 @@ class _TerminalDemo:
             "requests": [request.title for request in requests],
             "wakes": self._wakes,
         }
+
+    async def _send_findings(self) -> None:
+        for task in await self._client.call(ListTasks(project=self._project.id)):
+            if task.findings:
+                await self._pause()
+                self._screen.speech(tr("demo.you"), tr("demo.findings_sent", task=task.id))
+                await self._client.call(SendFindings(project=task.project, task=task.id))
+                await self._watch()
 
     def _on_event(self, seq: int, event: Event) -> None:
         if isinstance(event, ConversationChanged):
@@ -106,9 +115,10 @@ class _TerminalDemo:
 
     def _tell_task(self, task: Task, asking: str | None) -> None:
         state = "asking" if asking else task.state
-        if (task.id, state) in self._told or (state == "finished" and task.step):
+        news = f"finished with {len(task.findings)}" if state == "finished" else state
+        if (task.id, news) in self._told or (state == "finished" and task.step):
             return
-        self._told.add((task.id, state))
+        self._told.add((task.id, news))
         if state == "working":
             self._screen.task("◌", "accent", task.id, tr("demo.working", title=task.title))
         elif asking:
@@ -119,6 +129,8 @@ class _TerminalDemo:
             )
             if task.check and task.check.passed:
                 self._screen.detail(tr("demo.checked", command=task.check.command))
+            for finding in task.findings:
+                self._screen.task("▲", "waiting", task.id, str(finding.text))
 
     async def _tell_answer(self) -> bool:
         """Tells the coordinator's next turn, each of which ends with one answer."""

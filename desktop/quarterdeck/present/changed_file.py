@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from quarterdeck.domain.diffs import ChangedFile
+from quarterdeck.present.diff_marks import DiffMark
 from quarterdeck.present.patch import Hunk, Line, parse_patch
 from quarterdeck.present.syntax import lexer_for, toned
 from quarterdeck.text.i18n import tr
@@ -39,6 +40,7 @@ class ShownFile:
         self.path = file.path
         self.name = PurePosixPath(file.path).name
         self.folded = file.viewed or file.kind == "generated" or file.change == "deleted"
+        self.marks: list[DiffMark] = []  # the gravest first
         self._colours: dict[Line, Colouring] = {}
 
     @cached_property

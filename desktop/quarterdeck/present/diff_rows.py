@@ -8,6 +8,7 @@ from typing import Literal
 
 from quarterdeck.domain.diffs import LineComment
 from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.evidence import Fact
 from quarterdeck.present.patch import Line
 from quarterdeck.text.i18n import tr
 
@@ -18,12 +19,13 @@ _LOOK_BACK = 24  # how far from the edge a line may break for the sake of a whol
 
 @dataclass(slots=True, eq=False)
 class DiffRow:
-    kind: Literal["file", "note", "hunk", "line", "comment"]
+    kind: Literal["file", "note", "hunk", "line", "comment", "mark"]
     file: ShownFile
     old: Line | None = None
     new: Line | None = None
     text: str = ""
     comment: LineComment | None = None
+    fact: Fact | None = None  # of a mark
 
     def line(self, side: Side) -> Line | None:
         """That side's line, or failing that the other's."""
@@ -72,6 +74,10 @@ def _file_rows(file: ShownFile, comments: Sequence[LineComment], split: bool) ->
         return
     yield from (DiffRow("note", file, text=note) for note in file.notes())
     under: dict[Line | None, list[DiffRow]] = {}
+    for mark in file.marks:
+        rows = under.setdefault(mark.locate(file.hunks), [])
+        if not any(row.fact is mark.fact for row in rows):
+            rows.append(DiffRow("mark", file, text=str(mark.fact.text), fact=mark.fact))
     for comment in comments:
         line = locate(comment, file)
         if line is not None:

@@ -73,6 +73,12 @@ class Tr:
     def __str__(self) -> str:
         return translate(self.key, self.params)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tr) and (self.key, self.params) == (other.key, other.params)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
 
 def tr_value(prefix: str, value: str, /, **params: object) -> str:
     """The words for a state or kind that the engine sent. One that a later release added shows as it was sent."""

@@ -51,7 +51,7 @@ def _finding(task: Json, finding: Json) -> str:
     lines = [f"  {mark} {fact.text}  {styled(finding['id'], 'muted')}", indented(str(fact.detail), 6)]
     for versions in finding["versions"]:
         for side in ("before", "after"):
-            lines.append(indented(styled(f"{tr(f'findings.{side}')} · {one_line(versions['name'])}", "muted"), 6))
+            lines.append(indented(styled(tr(f"findings.{side}", name=one_line(versions["name"])), "muted"), 6))
             lines.append(indented(versions[side].rstrip(), 8))
     return "\n".join(filter(None, lines))
 
@@ -65,7 +65,7 @@ def _show(task: Json) -> str:
         (tr("cli_task.state"), styled(*_state(task))),
         (tr("cli_task.changed"), _changes(task)),
         (tr("cli_task.check"), task["check"] and _check_in_full(task)),
-        (tr("cli_task.failed_tests"), "\n".join(failed_tests(task))),
+        (tr("evidence.failed_tests"), "\n".join(failed_tests(task))),
         (tr("cli_task.after"), ", ".join(task["after"])),
         (tr("cli_task.branch"), f"{task['branch']} → {details['base']}"),
         (tr("cli_task.commits"), "\n".join(details["commits"])),

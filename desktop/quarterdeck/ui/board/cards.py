@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.present.cards import card_facts
+from quarterdeck.present.cards import card_facts, card_sentences
 from quarterdeck.present.evidence import Fact
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
@@ -27,16 +27,16 @@ class Card(Row):
     tone: str = "muted"  # of the reason
     compact: bool = False
     facts: tuple[Fact, ...] = ()
-    warnings: tuple[str, ...] = ()
+    sentences: tuple[Fact, ...] = ()
 
     def spoken(self) -> str:
-        return ", ".join(
-            filter(None, (self.task, super().spoken(), *(str(fact.text) for fact in self.facts), *self.warnings))
-        )
+        facts = [str(fact.text) for fact in (*self.facts, *self.sentences)]
+        return ", ".join(filter(None, (self.task, super().spoken(), *facts)))
 
     def tooltip(self) -> str:
         facts = "  ".join(str(fact.text) for fact in self.facts)
-        return "\n".join(filter(None, (self.title, self.detail, self.trailing, facts, *self.warnings)))
+        sentences = [str(fact.text) for fact in self.sentences]
+        return "\n".join(filter(None, (self.title, self.detail, self.trailing, facts, *sentences)))
 
 
 def mark_of(link: EngineLink, conversation: Conversation) -> Mark:
@@ -49,7 +49,8 @@ def mark_of(link: EngineLink, conversation: Conversation) -> Mark:
 def card_of(link: EngineLink, conversation: Conversation) -> Card:
     task = conversation.task
     done = conversation.lane == "done"
-    facts = card_facts(task.model_dump()) if task and not done else []
+    record = task.model_dump() if task and not done else None
+    facts = card_facts(record) if record else []
     if conversation.manual:
         facts.append(Fact(tr("board.manual"), icon="message-square"))
     if conversation.assignee != link.account:
@@ -69,6 +70,10 @@ def card_of(link: EngineLink, conversation: Conversation) -> Card:
         task=task.id if task else "",
         tone={"asking": "warning", "failed": "failed"}.get(conversation.mark, "muted"),
         compact=done,
-        facts=tuple(replace(fact, text=str(fact.text), detail="") for fact in facts),
-        warnings=tuple(map(str, task.warnings[:3])) if task and not done else (),
+        facts=_in_words(facts),
+        sentences=_in_words(card_sentences(record) if record else []),
     )
+
+
+def _in_words(facts: list[Fact]) -> tuple[Fact, ...]:
+    return tuple(replace(fact, text=str(fact.text), detail="") for fact in facts)

@@ -1,7 +1,7 @@
 """Draws lanes and cards."""
 
 from PySide6.QtCore import QPoint, QRect
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtGui import QFontMetrics, QPainter, QTextLayout
 from PySide6.QtWidgets import QStyle
 
 from quarterdeck.present.evidence import Fact
@@ -35,6 +35,17 @@ class CardDelegate(RowDelegate):
             x += width
         return points
 
+    def _lines(self, sentence: Fact) -> list[str]:
+        """At most two. The second has all the rest, and is elided when it is painted."""
+        text = str(sentence.text)
+        layout = QTextLayout(text, theme().font("small"))
+        layout.beginLayout()
+        first = layout.createLine()
+        first.setLineWidth(self._width() - 2 * _PADDING - _INDENT - _ICON - 1)
+        layout.endLayout()
+        cut = len(text.encode("utf-16-le")[: 2 * first.textLength()].decode("utf-16-le"))
+        return [line for line in (text[:cut], text[cut:]) if line]
+
     def height_of(self, row: Row) -> int:
         if not isinstance(row, Card):
             return line_height("control") + (20 if row.heading else 12)
@@ -42,7 +53,7 @@ class CardDelegate(RowDelegate):
             return line_height("control") + 12
         step = line_height("small") + 2
         facts = self._place(row.facts)[-1].y() + step if row.facts else 0
-        lines = bool(row.detail) + len(row.warnings)
+        lines = bool(row.detail) + sum(len(self._lines(sentence)) for sentence in row.sentences)
         return 2 * _PADDING - 2 + line_height("control") + lines * step + facts + _GAP
 
     def paint_row(self, painter: QPainter, rect: QRect, row: Row, state: QStyle.StateFlag) -> None:
@@ -94,9 +105,11 @@ class CardDelegate(RowDelegate):
         for fact, point in zip(card.facts, points, strict=True):
             _paint_fact(painter, line.adjusted(point.x(), point.y(), 0, point.y()), fact)
         line.translate(0, points[-1].y() + step if points else 0)
-        for warning in card.warnings:
-            _paint_fact(painter, line, Fact(warning, "warning", "triangle-alert"))
-            line.translate(0, step)
+        for sentence in card.sentences:
+            paint_icon(painter, QRect(line.x(), line.y(), 13, step), sentence.icon or "info", sentence.tone)
+            for text in self._lines(sentence):
+                paint_text(painter, line.adjusted(_ICON, 0, 0, 0), text, "small", sentence.tone)
+                line.translate(0, step)
 
 
 def _paint_fact(painter: QPainter, rect: QRect, fact: Fact) -> None:

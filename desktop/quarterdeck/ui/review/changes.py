@@ -11,12 +11,15 @@ from PySide6.QtWidgets import QStackedWidget
 from quarterdeck.api.methods.tasks import GetDiff, MarkViewed
 from quarterdeck.domain.diffs import Diff, ReviewDraft
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.findings import Place
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.changed_file import ShownFile
-from quarterdeck.ui.link import EngineLink
+from quarterdeck.present.diff_marks import marks_by_path
 from quarterdeck.ui.preferences import preferences
+from quarterdeck.ui.review.actions import ActionRunner
 from quarterdeck.ui.review.diff_view import DiffView
 from quarterdeck.ui.review.find_bar import DiffFind
+from quarterdeck.ui.review.findings import FindingsPanel
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.tree import FileTree, tree_order
 from quarterdeck.ui.review.unsent import UnsentReviews
@@ -64,10 +67,12 @@ async def _prepare(diff: Diff, earlier: dict[str, ShownFile]) -> list[ShownFile]
 class ChangesPage(TaskPage):
     comments_changed = Signal()
 
-    def __init__(self, link: EngineLink) -> None:
-        super().__init__(link)
+    def __init__(self, actions: ActionRunner) -> None:
+        super().__init__(actions.link)
         self.commit: str | None = None  # the one on screen
-        self.unsent = UnsentReviews(link, self)
+        self.unsent = UnsentReviews(self.link, self)
+        self.findings = FindingsPanel(actions)
+        self._diff: Diff | None = None
         self.review: ReviewDraft | None = None  # of the task on show, once it is read
         self._wide: bool | None = None
         self._places: dict[str, tuple[int, int]] = {}  # the scroll position and cursor of tasks seen before
@@ -92,7 +97,8 @@ class ChangesPage(TaskPage):
         self._find_button = IconButton("search", Tr("review.find"), on_click=self.find_bar.open)
         parts = self._tree_button, self._scope, *counts, self._find_button, self._split_button
         tools = row(*parts, spacing=4, margins=(10, 5), grow=self._progress)
-        self.setLayout(column(tools, Hairline(), self.find_bar, self.banner, self._stack, spacing=0, grow=self._stack))
+        above = self.findings, tools, Hairline(), self.find_bar, self.banner
+        self.setLayout(column(*above, self._stack, spacing=0, grow=self._stack))
         self.setFocusProxy(self.view)
         for button in (self._tree_button, self._split_button):
             button.setCheckable(True)
@@ -101,15 +107,43 @@ class ChangesPage(TaskPage):
         self.find_bar.closed.connect(self._on_find_closed)
         self._scope.chosen.connect(self.reload)
         self.tree.file_chosen.connect(self._on_file_chosen)
+        self.findings.place_chosen.connect(self._on_place_chosen)
+        self.findings.next_mark_requested.connect(self._to_next_mark)
         self.view.reached.connect(self.tree.mark)
         self.view.viewed_toggled.connect(self._on_viewed_toggled)
         self.view.comments_changed.connect(self._on_comments_changed)
+
+    def show_task(self, task: Task) -> None:
+        super().show_task(task)
+        self._show_findings()
+
+    def _show_findings(self) -> None:
+        """They can arrive after the diff, from a later run of the check."""
+        if self.task is None:
+            return
+        self.findings.show_task(self.task, [file.path for file in self.view.files])
+        since = self._scope.current == "since"
+        marks = marks_by_path(self.task.model_dump(), self._diff, since_review=since) if self._diff else {}
+        changed = [file for file in self.view.files if file.marks != marks.get(file.path, [])]
+        for file in changed:
+            file.marks = marks.get(file.path, [])
+        if changed:
+            self._show_files(self.view.files)
+
+    def _on_place_chosen(self, place: Place) -> None:
+        self.view.show_line(place.path, place.line, place.side)
+        self.view.setFocus()
+
+    def _to_next_mark(self) -> None:
+        self.view.to_next_mark()
+        self.view.setFocus()
 
     def start_over(self, task: Task) -> None:
         self.view.close_editor()
         if self.task and self.view.files and self._scope.current == "all":
             self._places[self.task.conversation] = self.view.top, self.view.at
         self.commit = None
+        self._diff = None
         self._scope.choose("all")
         self.review = None
         self.view.comments = []
@@ -137,7 +171,8 @@ class ChangesPage(TaskPage):
     def version(self, task: Task) -> Hashable:
         worker = self.link.conversations.get(task.conversation)
         progress = worker.active_at if worker and task.state == "working" else None  # the diff has uncommitted work too
-        return task.state, progress, task.evidence and (task.evidence.commit, task.evidence.base_commit)
+        evidence = task.evidence
+        return task.state, progress, evidence and (evidence.commit, evidence.base_commit, evidence.tests_edited)
 
     async def load(self, task: Task) -> None:
         since = self._scope.current == "since"
@@ -150,6 +185,8 @@ class ChangesPage(TaskPage):
         self.view.can_comment = task.state not in ("merged", "accepted")
         if files != self.view.files:  # or the selection would go
             self._show_files(files)
+        self._diff = diff
+        self._show_findings()
         if files and (place := self._places.pop(task.conversation, None)):
             self.view.move_to(place[1])
             self.view.verticalScrollBar().setValue(place[0])
@@ -215,6 +252,7 @@ class ChangesPage(TaskPage):
         self.reload()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.findings.set_room(self.height() * 2 // 5)
         self._choose_view()
         if self._wide != (wide := self.width() >= _ROOM_FOR_TREE):
             self._wide = wide

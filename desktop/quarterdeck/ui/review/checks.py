@@ -13,7 +13,16 @@ from quarterdeck.api.methods.tasks import ReadLog
 from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.pulls import PullDetails, Remark
 from quarterdeck.domain.tasks import PullRequest, Task
-from quarterdeck.present.evidence import Fact, check_fact, ci_run_fact, merge_fact, pull_fact, unchecked_fact
+from quarterdeck.present.evidence import (
+    Fact,
+    check_fact,
+    ci_run_fact,
+    failed_tests,
+    merge_fact,
+    pull_fact,
+    unchecked_fact,
+)
+from quarterdeck.present.findings import finding_fact, warning_facts
 from quarterdeck.present.plain_text import as_terminal_shows, one_line, visible
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.review.actions import ActionRunner
@@ -92,9 +101,13 @@ class ChecksPage(TaskPage):
     async def load(self, task: Task) -> None:
         record = task.model_dump()
         rows = [_fact_row(check_fact(record) or unchecked_fact(), self._action_button("recheck", task))]
+        if failed := failed_tests(record):
+            rows.append(_fact_row(Fact(Tr("evidence.failed_tests"), "failed", "list-checks", "\n".join(failed))))
         if merge := merge_fact(record):
             rows.append(_fact_row(merge))
-        rows += [SettingRow(each, "", lead=IconLabel("triangle-alert", "warning")) for each in task.warnings]
+        findings = [each.model_dump() for each in task.findings if not each.is_from_trial_merge]
+        rows += [_fact_row(finding_fact(record, each)) for each in findings]
+        rows += map(_fact_row, warning_facts(record))
         self._evidence.set_rows(rows)
         self._read_log()
         if pull := task.pull_request:

@@ -49,6 +49,7 @@ class DiffCursor(DiffCanvas):
             "P": lambda: self._to_change(-1),
             "]": lambda: self._to_file(1),
             "[": lambda: self._to_file(-1),
+            "M": self.to_next_mark,
             "V": self.toggle_viewed,
             "X": self.toggle_fold,
             "C": self.comment,
@@ -83,6 +84,30 @@ class DiffCursor(DiffCanvas):
     def show_file(self, path: str) -> None:
         self.verticalScrollBar().setValue(self.diff_rows.tops[self.diff_rows.headers[path]])
         self.move_to(self.diff_rows.headers[path])
+
+    def show_line(self, path: str, number: int | None, side: str) -> None:
+        """Goes to the file's top if the diff does not have the line."""
+        file = next(each for each in self.files if each.path == path)
+        lines = (line for hunk in file.hunks for line in hunk.lines)
+        if number and (line := next((each for each in lines if getattr(each, side) == number), None)):
+            self.select_in(file, line, (0, 0))
+        else:
+            self._fold(file, False)
+            self.show_file(path)
+
+    def to_next_mark(self) -> None:
+        """After the last comes the first. A folded file with marks is opened on the way."""
+        rows = self.diff_rows.rows
+        for index in (*range(self.at + 1, len(rows)), *range(min(self.at + 1, len(rows)))):
+            row = rows[index]
+            if row.file.folded and row.file.marks:
+                self._fold(row.file, False)
+                self.to_next_mark()
+                return
+            if row.kind == "mark":
+                self.verticalScrollBar().setValue(self.diff_rows.tops[index] - self.viewport().height() // 2)
+                self.move_to(index)
+                return
 
     def select_in(self, file: ShownFile, line: Line, span: Span) -> None:
         """Unfolds the file if need be, and brings the line into view."""
@@ -125,7 +150,7 @@ class DiffCursor(DiffCanvas):
     def _to_change(self, direction: int) -> None:
         rows = self.diff_rows.rows
         for index in range(self.at + direction, len(rows) if direction > 0 else 0, direction):
-            if rows[index].changed and not rows[index - 1].changed and rows[index - 1].kind != "comment":
+            if rows[index].changed and not rows[index - 1].changed and rows[index - 1].kind not in ("comment", "mark"):
                 self.verticalScrollBar().setValue(self.diff_rows.tops[index] - self.viewport().height() // 3)
                 self.move_to(index)
                 return

@@ -10,6 +10,7 @@ from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter, QTextCharFormat
 from quarterdeck.domain.diffs import ChangedFile
 from quarterdeck.present.changed_file import ShownFile, printable, shown_text
 from quarterdeck.present.diff_rows import TAB_CELLS, DiffRow, Side, wrap
+from quarterdeck.present.evidence import Fact
 from quarterdeck.present.patch import Line, Span, changed_words
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.documents import qt_length
@@ -17,6 +18,8 @@ from quarterdeck.ui.theme import paint_icon, theme
 from quarterdeck.ui.widgets.lists import line_height, paint_plate, paint_text
 
 _MARGIN = 12
+_MARK_INDENT = 34
+_MARK_GROUNDS = {"warning": "warning_soft", "failed": "failed_soft", "accent": "accent_soft"}
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.TextFlag.TextExpandTabs
 _TINTS = {"+": ("added_line", "added_word", "success"), "-": ("removed_line", "removed_word", "failed")}
 
@@ -81,6 +84,14 @@ def paint_counts(painter: QPainter, rect: QRect, file: ChangedFile) -> None:
             rect.setRight(rect.right() - paint_text(painter, rect, f"{sign}{count:,}", "small", tone, right=True) - 6)
 
 
+def paint_gravest_mark(painter: QPainter, rect: QRect, file: ShownFile) -> None:
+    """Its icon at the right of `rect`, which shrinks by as much. It shows even while the file is folded."""
+    if file.marks:
+        fact = file.marks[0].fact
+        paint_icon(painter, QRect(rect.right() - 14, rect.y(), 14, rect.height()), fact.icon or "info", fact.tone)
+        rect.setRight(rect.right() - 20)
+
+
 class Drawing:
     """For one width, theme and view; make another when any of them changes."""
 
@@ -109,6 +120,8 @@ class Drawing:
             return self.line_height * max(self._visual_lines(row.old), self._visual_lines(row.new))
         if row.comment is not None:
             return self._wrapped_height(row.comment.text, 4 * _MARGIN) + line_height("small") + 32
+        if row.kind == "mark":
+            return self._wrapped_height(row.text, _MARK_INDENT + _MARGIN) + 12
         if row.kind == "note":
             return self._wrapped_height(row.text, 2 * _MARGIN) + 16
         return self.header_height if row.kind == "file" else self.line_height + 4
@@ -140,6 +153,8 @@ class Drawing:
             room = self.width - self.gutter - _MARGIN
             heading_text = painter.fontMetrics().elidedText(printable(row.text), Qt.TextElideMode.ElideRight, room)
             painter.drawText(QPointF(self.gutter, rect.y() + 2 + self._baseline), heading_text)
+        elif row.fact is not None:
+            self._paint_mark(painter, rect, row.fact)
         elif row.comment is not None:
             card = self.comment_card(rect)
             paint_plate(painter, card, "raised", "outline", 8)
@@ -149,6 +164,11 @@ class Drawing:
             self._paint_wrapped(painter, inside.adjusted(0, heading.height() + 2, 0, 0), row.comment.text, "text")
         else:
             self._paint_wrapped(painter, rect.adjusted(_MARGIN, 8, -_MARGIN, 0), printable(row.text), "muted")
+
+    def _paint_mark(self, painter: QPainter, rect: QRect, fact: Fact) -> None:
+        painter.fillRect(rect, theme().color(_MARK_GROUNDS.get(fact.tone, "code")))
+        paint_icon(painter, QRect(_MARGIN, rect.y() + 6, 14, line_height("control")), fact.icon or "info", fact.tone)
+        self._paint_wrapped(painter, rect.adjusted(_MARK_INDENT, 6, -_MARGIN, 0), str(fact.text), fact.tone)
 
     def _paint_wrapped(self, painter: QPainter, rect: QRect, text: str, tone: str) -> None:
         painter.setFont(theme().font("control"))
@@ -168,6 +188,7 @@ class Drawing:
             paint_icon(painter, box.adjusted(2, 2, -2, -2), "check", "on_accent")
         line = rect.adjusted(30, 0, -38, -1)
         paint_counts(painter, line, shown.file)
+        paint_gravest_mark(painter, line, shown)
         labels = " · ".join(shown.labels())
         line.setRight(line.right() - paint_text(painter, line, labels, "small", "muted", right=True) - 8)
         name, folder = printable(shown.name), printable(shown.path.rpartition("/")[0])

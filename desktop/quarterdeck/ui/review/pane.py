@@ -25,6 +25,7 @@ KEYS = (
     ("J, K", "review.key_line"),
     ("N, P", "review.key_change"),
     ("], [", "review.key_file"),
+    ("M", "findings.key_mark"),
     ("V", "review.viewed_tip"),
     ("X", "review.key_fold"),
     ("C", "review.add_comment"),
@@ -46,7 +47,7 @@ class ReviewPane(Surface):
         self._id: str | None = None
         self._conversation: Conversation | None = None
         self._actions = ActionRunner(self, link, self._commit_on_screen)
-        self.changes = ChangesPage(link)
+        self.changes = ChangesPage(self._actions)
         self.checks = ChecksPage(self._actions)
         self.details = DetailsPage(link)
         self._pages: dict[str, TaskPage] = {"changes": self.changes, "checks": self.checks, "details": self.details}

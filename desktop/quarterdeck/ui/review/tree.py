@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle
 
 from quarterdeck.present.changed_file import ShownFile, printable
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.review.drawing import paint_counts
+from quarterdeck.ui.review.drawing import paint_counts, paint_gravest_mark
 from quarterdeck.ui.theme import paint_icon
 from quarterdeck.ui.widgets import Tr
 from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList, line_height, paint_text
@@ -45,6 +45,7 @@ class _Delegate(RowDelegate):
         line.setLeft(line.left() + 20)
         if shown:
             paint_counts(painter, line, shown.file)
+            paint_gravest_mark(painter, line, shown)
         paint_text(painter, line, row.title, "control", "text" if shown and not viewed else "muted")
 
 
@@ -95,6 +96,7 @@ def _shared_folder(files: Sequence[ShownFile]) -> str:
 
 def _file_row(shown: ShownFile, depth: int) -> Row:
     file = shown.file
-    facts = ", ".join([*shown.labels(), *([tr("review.viewed")] if file.viewed else [])])
+    marks = [str(mark.fact.text) for mark in shown.marks[:1]]
+    facts = ", ".join([*shown.labels(), *marks, *([tr("review.viewed")] if file.viewed else [])])
     icon = "check" if file.viewed else _ICONS.get(file.change, "file")
     return Row(shown.path, printable(shown.name), detail=facts, icon=icon, value=_Node(depth, shown))
