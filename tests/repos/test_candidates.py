@@ -76,6 +76,21 @@ async def test_a_base_that_the_worker_took_in_is_the_new_start(repository, workt
     assert (second.start, shown(worktree, second), subjects(worktree, second)) == (tip, ["work"], ["Mine"])
 
 
+async def test_a_dropped_commit_that_the_workers_rebase_replays_is_not_its_work(repository, tmp_path):
+    commit(repository, {"dropped": "A key\n"})
+    folder = tmp_path / "w"
+    await create_worktree(repository, folder, "main", branch="task")
+    write_files(folder, {"work": "mine"})
+    first = await take(folder)
+    run_git(repository, "reset", "--hard", "HEAD^")
+    commit(repository, {"theirs": ""})
+    shell(folder, "git rebase main")
+    second = await take(folder, first)
+    assert shown(folder, second) == ["work"]
+    write_files(folder, {"more": "mine"})
+    assert shown(folder, await take(folder, second)) == ["more", "work"]
+
+
 async def test_taking_in_a_rewritten_base_drops_what_the_person_dropped(repository, tmp_path):
     commit(repository, {"dropped": ""})
     folder = tmp_path / "w"

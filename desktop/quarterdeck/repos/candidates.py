@@ -6,6 +6,7 @@ is the tip of the task's branch and what the worktree has checked out.
 
 import asyncio
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
@@ -146,7 +147,18 @@ async def _start_of(source: Source, kept: dict[str, str], commit: str, merging: 
         commit = await commit_tree(folder, f"{commit}^{{tree}}", [commit, merging], "Merge")
     if "incoming" in kept and await is_ancestor(folder, kept["incoming"], commit):
         return await resolve(folder, f"{kept['incoming']}^2") or start
-    return start if source.base_tip == start else await fork_point(folder, source.base_tip, commit, start)
+    if source.base_tip == start:
+        return start
+    fork = await fork_point(folder, source.base_tip, commit, start)
+    return start if fork == start else await _past_replayed(folder, start, fork, commit)
+
+
+async def _past_replayed(folder: Path, start: str, fork: str, commit: str) -> str:
+    """A rebase onto a rewritten base also replays what the person dropped from `start`. That is not the work."""
+    listing = ("rev-list", "--reverse", "--topo-order", "--cherry-mark", "--right-only")
+    lines = (await git(folder, *listing, f"{start}...{commit}", f"^{fork}", "--")).lines
+    replayed = list(takewhile(lambda line: line.startswith("="), lines))
+    return replayed[-1].removeprefix("=") if replayed else fork
 
 
 async def _was_reset_to_base(source: Source, start: str, work: _Work) -> bool:
