@@ -47,7 +47,7 @@ def _shell(command: str) -> list[str]:
     return [shutil.which("bash") or "/bin/sh", "-c", command]  # people write `source` and `[[`
 
 
-def _private_values(folder: Path, git_dir: Path) -> list[bytes]:
+def private_values(folder: Path, git_dir: Path) -> list[bytes]:
     values: set[bytes] = set()
     for path in list(included_files(git_dir))[:50]:
         with suppress(OSError, KnownError):
@@ -98,7 +98,7 @@ async def run_command(
     `folder` is the top of a checkout. The command runs in the folder of its `scope`, which is `folder` by default.
     """
     policy = Policy("command", scope or Scope(folder), env={"NO_COLOR": "1", **(env or {})})
-    private = await asyncio.to_thread(_private_values, folder, await git_folder(folder))
+    private = await asyncio.to_thread(private_values, folder, await git_folder(folder))
     began = time.monotonic()
     # Our own pipe: with asyncio's, waiting for the command would also wait for what it left in the background.
     reading, writing = os.pipe()

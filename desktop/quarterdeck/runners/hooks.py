@@ -1,0 +1,57 @@
+"""Switches runners' reports on from outside, through the environment of a check.
+
+The hooks themselves are in `resources/runners/hooks`. One that does not load does no harm: there is then no report.
+"""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from quarterdeck.runners.formats.run import Checkout
+from quarterdeck.text.assets import asset
+
+_SETS_PYTHONPATH = re.compile(r"PYTHONPATH|python[\d.]* +-[A-Za-z]*[IE]")
+_OWN_JUNIT = re.compile(r"junit-?xml")
+
+
+def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Mapping[str, str]) -> dict[str, str]:
+    """Fills `scratch`, and returns the variables to add. `scripts` is the text of all that defines the check."""
+    hooks = scratch / "hooks"
+    reports = scratch / "reports"
+    shutil.copytree(asset("resources/runners/hooks"), hooks, ignore=shutil.ignore_patterns("__pycache__"))
+    reports.mkdir()
+
+    def before(name: str, ours: object, separator: str) -> str:
+        return separator.join(filter(None, (str(ours), inherited.get(name))))
+
+    preload = (hooks / "preload.cjs").as_posix().replace('"', '\\"')
+    env = {
+        "QUARTERDECK_REPORTS": str(reports),
+        "PYTHONPATH": before("PYTHONPATH", hooks, os.pathsep),
+        "NODE_OPTIONS": before("NODE_OPTIONS", f'--require "{preload}"', " "),
+    }
+    wrapped = ["go"] if checkout.named("go.mod") else []
+    wrapped += ["cargo"] if checkout.named("Cargo.toml") else []
+    wrapped += ["node"] if "NODE_OPTIONS" in scripts else []
+    if _SETS_PYTHONPATH.search(scripts):
+        wrapped += ["python", "python3", "pytest"]
+        if not _OWN_JUNIT.search(scripts):  # for a pytest that is named by its path, which no wrapper can catch
+            option = shlex.quote(f"--junitxml={(reports / 'pytest.xml').as_posix()}")
+            env["PYTEST_ADDOPTS"] = before("PYTEST_ADDOPTS", option, " ")
+            env["QUARTERDECK_PYTEST_OPTION"] = option
+    wrapped = [name for name in wrapped if os.name == "posix" and shutil.which(name, path=inherited.get("PATH"))]
+    if wrapped and _write_wrappers(scratch / "bin", hooks / "wrapper.sh", wrapped):
+        env["PATH"] = before("PATH", scratch / "bin", os.pathsep)
+    return env
+
+
+def _write_wrappers(folder: Path, wrapper: Path, names: list[str]) -> bool:
+    """False on a disk from which nothing may be run."""
+    folder.mkdir()
+    for name in names:
+        shutil.copyfile(wrapper, folder / name)
+        (folder / name).chmod(0o755)
+    return os.access(folder / names[0], os.X_OK)
