@@ -46,7 +46,8 @@ def _depends(bundle: Path) -> list[str]:
     owners = {name: _owner(name) for name in needed - {file.name for file in libraries}}
     if unknown := sorted(name for name, owner in owners.items() if owner is None):
         raise SystemExit(f"The bundle needs libraries that no installed package has: {', '.join(unknown)}")
-    return [f"libc6 (>= {platform.libc_ver()[1]})", "git (>= 1:2.38)", *sorted(set(owners.values()) - {"libc6"})]
+    programs = ["git (>= 1:2.38)", "bubblewrap"]
+    return [f"libc6 (>= {platform.libc_ver()[1]})", *programs, *sorted(set(owners.values()) - {"libc6"})]
 
 
 def make_deb(bundle: Path, build: Path) -> Path:

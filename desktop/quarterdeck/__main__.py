@@ -5,11 +5,15 @@ import sys
 
 def main() -> int:
     arguments = sys.argv[1:]
-    # These two run once for each agent, so they skip the command line's machinery.
+    # These run often, and for no person, so they skip the command line's machinery.
     if arguments[:1] == ["relay"]:
         from quarterdeck.bridges import relay
 
         return relay.main(arguments[1:])
+    if arguments[:1] == ["confine"]:
+        from quarterdeck.system.sandbox import confine
+
+        return confine.main(arguments[1:])
     if arguments[:1] == ["demo-agent"]:
         from quarterdeck.demo import player
 

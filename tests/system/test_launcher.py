@@ -27,25 +27,24 @@ _STARTS_A_PROGRAM = {
     "start_detached",
     "tree_options",
 }
+_CALLS = ("os.system", "os.exec", "processes.spawn", "subprocess.run", "subprocess.call", "subprocess.check")
 
 
 def starters_in(source):
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names if alias.name == "subprocess")
-        elif isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom):
             names = {node.module, *(alias.name for alias in node.names)}
             yield from names & (_STARTS_A_PROGRAM | {"spawn"})
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             called = ast.unparse(node.func)
-            if node.func.attr in _STARTS_A_PROGRAM or called.startswith(("os.system", "os.exec", "processes.spawn")):
+            if node.func.attr in _STARTS_A_PROGRAM or called.startswith(_CALLS):
                 yield called
 
 
 def test_the_engine_starts_programs_only_through_the_launcher():
-    assert list(starters_in("import subprocess\nasyncio.create_subprocess_exec('x')\nfrom p import spawn")) == [
-        "subprocess",
+    assert list(starters_in("subprocess.run('x')\nasyncio.create_subprocess_exec('x')\nfrom p import spawn")) == [
         "spawn",
+        "subprocess.run",
         "asyncio.create_subprocess_exec",
     ]
     root = Path(quarterdeck.__file__).parent

@@ -9,6 +9,7 @@ from pydantic import ConfigDict
 from quarterdeck.agents.patterns import Pattern
 from quarterdeck.agents.session import Access
 from quarterdeck.domain.base import Json, Model
+from quarterdeck.system.sandbox.spec import AgentFiles
 from quarterdeck.text.assets import asset
 
 
@@ -21,6 +22,7 @@ class Quirks(_Strict):
 
     programs: list[str] = []  # the names that `initialize` returns
     modes: dict[Access, list[str]] = {}  # the first that the session offers is set
+    sandbox_modes: list[str] = []  # a worker's in our sandbox, where the agent's own would only be in the way
     enforces: list[Access] = []  # the levels that the adapter itself holds the model to, once in that mode
     session_meta: dict[Access, Json] = {}  # `_meta` of new, load, resume and fork
     environment_meta: str = ""  # where in `_meta` it takes variables, which MCP settings may name as `${NAME}`
@@ -48,6 +50,7 @@ class CatalogueEntry(_Strict):
     packages: list[str] = []  # what `npm install` needs; empty where the maker has an installer of its own
     env: dict[str, str] = {}  # defaults, which the person's own values override
     quirks: Quirks = Quirks()
+    sandbox: AgentFiles = AgentFiles()
 
 
 @cache
@@ -71,3 +74,11 @@ def default_environment(command: list[str]) -> dict[str, str]:
     """The one thing that goes by the command, since it is needed before the agent can say its name."""
     words = {PurePath(word).stem for word in command}
     return next((entry.env for entry in catalogue() if entry.command[0] in words), {})
+
+
+def entry_behind(command: list[str], program: str) -> CatalogueEntry | None:
+    """By the name that it last gave in a handshake, or else by its command."""
+    words = {PurePath(word).stem for word in command}
+    by_program = (entry for entry in catalogue() if program in entry.quirks.programs)
+    by_command = (entry for entry in catalogue() if {entry.command[0], entry.name} & words)
+    return next(by_program, None) or next(by_command, None)

@@ -190,6 +190,8 @@ class AgentConnection:
         options = self._translator.options
         quirks = self._translator.quirks
         wanted_modes: list[str | bool] = [*quirks.modes.get(spec.access, [])]
+        if spec.sandboxed and spec.access != "read_only":
+            wanted_modes = [*quirks.sandbox_modes, *wanted_modes]
         for name, value in sorted(spec.options.items(), key=lambda item: item[0] != "model"):
             option = options.find(name)
             if option is None or not offers(option, value):

@@ -99,6 +99,8 @@ class Link:
 
     async def _policy(self, scope: Scope, program: Path) -> Policy:
         env = self.launch.env | {"QUARTERDECK_AGENT": "1"}
+        if sandbox := scope.sandbox:
+            scope = replace(scope, sandbox=replace(sandbox, programs=(*sandbox.programs, str(program))))
         policy = Policy("agent", scope, env=env, defaults=default_environment(self.launch.command))
         path = (await environment(policy)).get("PATH", os.defpath)
         if str(program.parent) in path.split(os.pathsep) or any(map(program.is_relative_to, scope.checkouts)):

@@ -46,6 +46,7 @@ class SessionSpec:
     system_prompt: str | None = None
     mcp_servers: list[McpServer] = field(default_factory=list)
     options: dict[str, str | bool] = field(default_factory=dict)  # by option id or category
+    sandboxed: bool = False
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,17 @@ def _sqlite() -> Finding:
     return Finding("sqlite", "ok", sqlite3.sqlite_version)
 
 
+def _sandbox() -> Finding:
+    from quarterdeck.system.sandbox.bubblewrap import require_bubblewrap
+
+    try:
+        program = require_bubblewrap()
+    except KnownError as error:
+        status: Literal["warning", "unused"] = "warning" if sys.platform == "linux" else "unused"
+        return Finding("sandbox", status, tr("cli_doctor.no_sandbox"), str(error))
+    return Finding("sandbox", "ok", (_output(program, "--version") or program).strip())
+
+
 def _data_folder(cli: Cli) -> Finding:
     try:
         make_private(cli.home)
@@ -171,6 +182,7 @@ def examine(cli: Cli) -> Iterator[Finding]:
     yield _program("gh", "--version", (2, 0), "unused")
     yield _program("ssh", "-V", (7, 6), "unused")
     yield _sqlite()
+    yield _sandbox()
     yield (folder := _data_folder(cli))
     if folder.status != "failed":
         yield from _database(cli)

@@ -70,6 +70,7 @@ class Conversation(Model):
     options: list[SessionOption] = []
     context: Context | None = None
     guards: Guards | None = None
+    sandboxed: bool = False  # its agent runs, or last ran, in the sandbox
     created_at: float = 0
     changed_at: float = 0  # of its last turn's start or end; lists are ordered by it
     active_at: float = 0  # of the agent's last sign of life, to within half a minute

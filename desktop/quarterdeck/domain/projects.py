@@ -30,6 +30,10 @@ class Rules(Model):
 
     worker_agent: str | None = None  # None: the coordinator's agent
     permissions: Permissions = "ask"
+    sandbox: bool = False  # the coordinator, the workers and the project's commands are confined
+    sandbox_read: str | None = Field(default=None, max_length=20_000)  # more files and folders, one a line
+    sandbox_write: str | None = Field(default=None, max_length=20_000)
+    sandbox_variables: str | None = Field(default=None, max_length=20_000)  # keys that are passed in, one name a line
     coordinator_name: str | None = Field(default=None, max_length=200)
     instructions: str | None = Field(default=None, max_length=20_000)
 
@@ -52,6 +56,23 @@ class Rules(Model):
 
     memory_writes: Literal["propose", "direct"] = "propose"  # a worker's
     memory_remote: str | None = None
+
+    @property
+    def confinement(self) -> tuple[str | None, ...]:
+        """Empty with the sandbox off. When it changes, so may what an agent or a check can do."""
+        return (self.sandbox_read, self.sandbox_write, self.sandbox_variables) if self.sandbox else ()
+
+
+def listed(lines: str | None) -> list[str]:
+    """The entries of a setting that has one a line."""
+    return [line.strip() for line in (lines or "").splitlines() if line.strip()]
+
+
+class SandboxSupport(Model):
+    """Whether the engine's machine can confine programs."""
+
+    works: bool
+    problem: Phrase | None = None  # the cause and the next step
 
 
 class Notice(Model):

@@ -69,6 +69,26 @@ class PullRequest(Model):
         return self.state in ("open", "draft")
 
 
+BLOCKED = "sandbox"  # the subject of its warning
+
+
+class Blocked(Model):
+    """What the sandbox kept the worker, or one of the task's commands, from reaching."""
+
+    path: str
+    write: bool
+    can_allow: bool  # `project.allow` may be offered for it
+
+    def phrase(self) -> Phrase:
+        key = f"sandbox.{'blocked' if self.can_allow else 'protected'}_{'write' if self.write else 'read'}"
+        return Phrase.of(key, path=self.path)
+
+    @classmethod
+    def from_phrase(cls, phrase: Phrase) -> "Blocked":
+        kind, _, access = phrase.code.partition("_")
+        return cls(path=str(phrase.params["path"]), write=access == "write", can_allow=kind == "blocked")
+
+
 class Task(Model):
     id: str  # "T1", within its project
     project: str
@@ -83,6 +103,7 @@ class Task(Model):
     waiting: Phrase | None = None  # why a queued task has not started
     warnings: list[Phrase] = []  # every finding, and such things as files that another task touches too
     findings: list[Finding] = []  # those that hold come first
+    blocked: Blocked | None = None  # also among the warnings
     evidence: Evidence | None = None
     check: Check | None = None
     pull_request: PullRequest | None = None

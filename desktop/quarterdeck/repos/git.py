@@ -5,10 +5,12 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos.git_guard import guard, sandbox_of
 from quarterdeck.repos.git_obstacles import obstacle
 from quarterdeck.repos.git_settings import VARIABLES, is_inherited, overrides
 from quarterdeck.repos.wording import without_password
@@ -107,6 +109,21 @@ async def _wait(process: asyncio.subprocess.Process, identity: ProcessId, hooks:
     return await process.wait()
 
 
+async def _ask(top: Path, options: list[str], *arguments: str) -> str:
+    """For the guard's own questions, none of which starts a program."""
+    policy = Policy("tool", env=VARIABLES | {"GIT_CEILING_DIRECTORIES": str(top.parent)}, inherits=is_inherited)
+    pipe = asyncio.subprocess.PIPE
+    try:
+        process, _ = await launch(["git", "-C", str(top), *options, *arguments], policy, stdout=pipe, stderr=pipe)
+    except FileNotFoundError:
+        raise KnownError("repos.GIT_MISSING") from None
+    data, errors = await process.communicate()
+    output = Output(await process.wait(), data, errors.decode(errors="replace"))
+    if output.status not in (0, 1):
+        raise output.error(arguments[0], top)
+    return os.fsdecode(data).rstrip("\n")
+
+
 async def git(
     folder: Path,
     *arguments: str,
@@ -125,13 +142,23 @@ async def git(
 
     With `hooks`, git runs a project's code, and is launched as a command in `scope`.
     """
-    settings = [*overrides(hooks=hooks), *config]
-    command = ["git", "-C", str(folder), *(part for setting in settings for part in ("-c", setting)), *arguments]
+    options = [part for setting in (*overrides(hooks=hooks), *config) for part in ("-c", setting)]
     # Without a ceiling, a damaged worktree would be taken for a subfolder of whatever repository lies above it.
     ceiling = {} if search_upwards else {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
     variables = VARIABLES | ceiling | dict(env or {})
+    program = ["git"]
+    if sandbox := await sandbox_of(folder):
+        ask = partial(_ask, sandbox.folder, options)
+        guarded = await guard(sandbox, folder, arguments[0], ask, hooks=hooks, upwards=search_upwards)
+        program = guarded.program
+        variables |= guarded.env
+        for number, (key, value) in enumerate(guarded.config.items()):  # `-c` would split a key that holds `=`
+            variables[f"QUARTERDECK_SETTING_{number}"] = value
+            options.append(f"--config-env={key}=QUARTERDECK_SETTING_{number}")
+    command = [*program, "-C", str(folder), *options, *arguments]
     if hooks:
-        policy = Policy("command", scope or Scope(folder), env=variables, inherits=is_inherited)
+        outside = replace(scope, sandbox=None) if scope else Scope(folder)  # the guard confines the hooks
+        policy = Policy("command", outside, env=variables, inherits=is_inherited)
     else:
         policy = Policy("tool", env=variables, inherits=is_inherited)
     pipe = asyncio.subprocess.PIPE

@@ -45,7 +45,7 @@ _OUTPUT = (
     "log.follow=false",
     "i18n.logOutputEncoding=UTF-8",
 )
-_HOOK_EVENTS = (
+HOOK_EVENTS = (
     "pre-commit",
     "pre-merge-commit",
     "prepare-commit-msg",
@@ -60,7 +60,7 @@ _HOOK_EVENTS = (
     "post-index-change",
 )
 # A hook is a file, or an entry in the configuration, on which `core.hooksPath` has no effect.
-_NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _HOOK_EVENTS))
+_NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in HOOK_EVENTS))
 
 
 def is_inherited(variable: str) -> bool:

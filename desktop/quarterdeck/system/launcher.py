@@ -1,18 +1,20 @@
 """The one way in which the engine starts a program: an agent, a project's command, git or `gh`.
 
 Each gets the person's environment, as its policy narrows it, and starts a tree that `end_tree` can end whole.
+One whose scope has a sandbox runs in it, or not at all.
 """
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from quarterdeck.system.environment import with_loopback_exempt, without_checkouts
 from quarterdeck.system.login_shell import login_environment
-from quarterdeck.system.processes import ProcessId, identify, spawn, tree_options
+from quarterdeck.system.processes import ProcessId, identify, tree_options
+from quarterdeck.system.sandbox.spec import Sandbox
 from quarterdeck.system.shortages import shortage
 
 # These would send a child's git to the repository that the engine happened to be started from.
@@ -26,6 +28,14 @@ class Scope:
     folder: Path  # its working folder
     project: str | None = None  # None for work on no project, such as an agent's probe
     checkouts: tuple[Path, ...] = ()  # the person's own, into which nothing that it inherits may point
+    sandbox: Sandbox | None = None
+
+    def reaching(self, *, read: Sequence[Path] = (), write: Sequence[Path] = ()) -> "Scope":
+        """With more that its sandbox, if it has one, shows."""
+        if self.sandbox is None:
+            return self
+        sandbox = replace(self.sandbox, read=(*self.sandbox.read, *read), write=(*self.sandbox.write, *write))
+        return replace(self, sandbox=sandbox)
 
 
 @dataclass(frozen=True)
@@ -63,24 +73,37 @@ async def launch(
     command: Sequence[str], policy: Policy, **streams: Any
 ) -> tuple[asyncio.subprocess.Process, ProcessId]:
     """`streams` go to asyncio. The caller ends the tree. Raises OSError if the program cannot be run."""
-    env = await environment(policy)
-    with _shortages_named():
-        return await spawn(command, cwd=_folder(policy), env=env, daemons=policy.kind != "tool", **streams)
+    async with _prepared(command, policy) as (words, options, mark):
+        process = await asyncio.create_subprocess_exec(*words, **(options | streams))
+    return process, identify(process.pid, mark)
 
 
 async def launch_with_protocol(
     command: Sequence[str], policy: Policy, protocol: asyncio.SubprocessProtocol
 ) -> tuple[asyncio.SubprocessTransport, ProcessId]:
     """Like `launch`, for a caller that takes the output as it comes."""
-    options, mark = tree_options(await environment(policy), daemons=policy.kind != "tool")
-    loop = asyncio.get_running_loop()
-    with _shortages_named():
-        transport, _ = await loop.subprocess_exec(lambda: protocol, *command, cwd=_folder(policy), **options)
+    async with _prepared(command, policy) as (words, options, mark):
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(lambda: protocol, *words, **options)
     return transport, identify(transport.get_pid(), mark)
 
 
-def _folder(policy: Policy) -> Path | None:
-    return policy.scope.folder if policy.scope else None
+@asynccontextmanager
+async def _prepared(command: Sequence[str], policy: Policy) -> AsyncIterator[tuple[Sequence[str], dict[str, Any], str]]:
+    """The command to run, asyncio's options, and the mark of the tree."""
+    env = await environment(policy)
+    scope = policy.scope
+    daemons = policy.kind != "tool"
+    with _shortages_named():
+        if scope and scope.sandbox:
+            from quarterdeck.system.sandbox.confinement import Confinement
+
+            confined = await asyncio.to_thread(Confinement, scope.sandbox, command, scope.folder, env, policy.env)
+            with closing(confined):
+                options, mark = tree_options(confined.env, daemons=daemons)
+                yield confined.command, confined.options(options) | {"cwd": scope.folder}, mark
+        else:
+            options, mark = tree_options(env, daemons=daemons)
+            yield command, options | {"cwd": scope.folder if scope else None}, mark
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from quarterdeck.api.contract import Command, Query, Returns
 from quarterdeck.domain.lanes import Board
-from quarterdeck.domain.projects import DiskUse, Permissions, Project
+from quarterdeck.domain.projects import DiskUse, Permissions, Project, SandboxSupport
 
 
 class AddProject(Command, Returns[Project]):
@@ -14,6 +14,7 @@ class AddProject(Command, Returns[Project]):
     name: str | None = None
     permissions: Permissions = "ask"
     initialise: bool = False  # make a plain folder, or a repository with no commit, usable
+    sandbox: bool = False
 
 
 class AddRepository(Command, Returns[Project]):
@@ -48,6 +49,22 @@ class SetProject(Command, Returns[Project]):
     key: str
     value: str | bool | int | float | None
     repository: str | None = None
+
+
+class AllowPath(Command, Returns[Project]):
+    """Adds a file or a folder to those that the project's sandbox can read, or write."""
+
+    method = "project.allow"
+    after_crash = "repeat"
+    project: str
+    path: str
+    write: bool = False
+
+
+class TrySandbox(Query, Returns[SandboxSupport]):
+    """Starts an empty sandbox, to see whether the engine's machine can."""
+
+    method = "sandbox.try"
 
 
 class ContinueProject(Command, Returns[Project]):

@@ -83,12 +83,16 @@ def _added(project: Json) -> str:
 
 
 @command(
-    "project add PATH_OR_URL [--name NAME] [--permissions ask|auto|trust] [--init]", "cli_project.add", show=_added
+    "project add PATH_OR_URL [--name NAME] [--permissions ask|auto|trust] [--sandbox] [--init]",
+    "cli_project.add",
+    show=_added,
 )
-def add(cli: Cli, path_or_url: str, name: str | None, permissions: str | None, init: bool) -> Json:
+def add(cli: Cli, path_or_url: str, name: str | None, permissions: str | None, sandbox: bool, init: bool) -> Json:
     source = _source(cli, path_or_url)
+    if sandbox:
+        cli.call("sandbox.try")  # an earlier release's engine would ignore the option
     return cli.call_with_progress(
-        "project.add", source=source, name=name, permissions=permissions or "ask", initialise=init
+        "project.add", source=source, name=name, permissions=permissions or "ask", initialise=init, sandbox=sandbox
     )
 
 
@@ -102,6 +106,12 @@ def set_value(cli: Cli, project: str, key: str, value: str, repository: str | No
     if key.lower() == "path" and value and not cli.machine:
         value = str(local_path(value))
     return {**cli.call("project.set", project=project, key=key, value=value, repository=repository), "key": key}
+
+
+@command("project allow PROJECT PATH [--write]", "cli_project.allow", show=said("cli_project.allowed"))
+def allow(cli: Cli, project: str, path: str, write: bool) -> Json:
+    path = path if cli.machine else str(local_path(path))
+    return {**cli.call("project.allow", project=project, path=path, write=write), "allowed": path}
 
 
 @command("project add-repository PROJECT PATH_OR_URL [--init]", "cli_project.add_repository", show=_show)

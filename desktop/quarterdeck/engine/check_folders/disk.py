@@ -1,14 +1,18 @@
 """Measures and removes what the engine keeps on disk for a project's checks and Try it."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import DiskUse
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project
+from quarterdeck.engine.core.sandboxes import sandbox_folder
 from quarterdeck.engine.tasks.checkouts import Checkouts, RepositoryCheckouts
 from quarterdeck.repos.folders import delete_folder, delete_set_aside, folder_size, folders_set_aside
 from quarterdeck.store.tables.projects import ProjectRow
+
+_BUSY = "SELECT 1 FROM conversations WHERE project = ? AND turn != 'idle'"
 
 
 class CheckFolderDisk(Service):
@@ -24,7 +28,7 @@ class CheckFolderDisk(Service):
         kept = self._kept_for(row)
         pools = [pool for each in kept for pool in (each.checks, each.previews)]
         return DiskUse(
-            bytes=await folder_size(self._checkouts.home(row.id)),
+            bytes=await folder_size(self._checkouts.home(row.id)) + await folder_size(self._caches(row)),
             folders=sum([len(await pool.numbers()) for pool in pools]),
             in_use=sum(pool.in_use for pool in pools),
             undeletable=[str(folder) for each in kept for folder in await folders_set_aside(each.home)],
@@ -32,7 +36,11 @@ class CheckFolderDisk(Service):
 
     async def clean(self, project: str) -> DiskUse:
         before = await self.measure(project)
-        await self._remove_idle(await self._find(project))
+        row = await self._find(project)
+        await self._remove_idle(row)
+        if not (before.in_use or await self.store.read(lambda tx: tx.sql(_BUSY, row.id).fetchone())):
+            await self.core.sessions.close_idle(row.id, sandboxed=True)  # they have the folder mounted
+            await delete_folder(self._caches(row))
         after = await self.measure(project)
         return after.model_copy(update={"freed_bytes": max(before.bytes - after.bytes, 0)})
 
@@ -48,6 +56,10 @@ class CheckFolderDisk(Service):
         with suppress(KnownError, OSError):
             await self._remove_idle(project)
             await delete_folder(self._checkouts.home(project.id))
+
+    def _caches(self, project: ProjectRow) -> Path:
+        """Those of its sandbox's package managers."""
+        return sandbox_folder(self.core.home, project.id) / "caches"
 
     def _kept_for(self, project: ProjectRow) -> list[RepositoryCheckouts]:
         return [self._checkouts.of(project.id, repository) for repository in project.repositories]

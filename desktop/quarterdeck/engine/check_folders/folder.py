@@ -1,6 +1,6 @@
 """A check folder, while somebody has borrowed it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
@@ -34,11 +34,19 @@ class CheckFolder:
         """The variables that the project's commands are given here."""
         return command_environment(self._context, self._port, serving=False)
 
-    async def run(self, command: str, log: str, env: Mapping[str, str] | None = None) -> Outcome:
-        """With the project's time limit. `log` names one of the task's logs."""
+    async def run(
+        self,
+        command: str,
+        log: str,
+        env: Mapping[str, str] | None = None,
+        *,
+        read: Sequence[Path] = (),
+        write: Sequence[Path] = (),
+    ) -> Outcome:
+        """With the project's time limit. `log` names one of the task's logs. A sandbox adds `read` and `write`."""
         seconds = self._context.project.rules.check_minutes * 60
         return await self._commands.launch(
-            self._context, command, self.path, log, seconds, self.environment | dict(env or {})
+            self._context, command, self.path, log, seconds, self.environment | dict(env or {}), read=read, write=write
         )
 
     async def edited_files(self) -> list[str]:

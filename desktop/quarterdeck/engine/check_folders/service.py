@@ -78,7 +78,7 @@ class CheckFolders:
         tree = await tree_of(context.root, commit)
 
         def key_for(included: str) -> str:
-            commands = (repository.setup, repository.check, repository.folder)
+            commands = (repository.setup, repository.check, repository.folder, *context.project.rules.confinement)
             return result_key(tree, *commands, included, reporter.name if reporter else None)
 
         async def recall(key: str) -> CheckResult | None:

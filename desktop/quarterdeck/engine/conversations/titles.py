@@ -80,6 +80,8 @@ class Titles(Service):
             return
         if live := self.core.sessions.live(conversation):
             stored = await live.connection.set_title(row.session, row.title)
+        elif row.sandboxed:  # only an agent in that sandbox has the session; it is told after its next turn
+            return
         else:
             async with self.core.agents.briefly(row.agent) as connection:
                 stored = await connection.set_title(row.session, row.title)

@@ -3,9 +3,12 @@
 import asyncio
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.core.sandboxes import sandbox_for, sandbox_of_worktree
+from quarterdeck.repos import git_guard
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.log import ProcessRow
 from quarterdeck.store.tables.projects import ProjectRow
@@ -25,6 +28,7 @@ class Children:
 
     async def take_over(self) -> None:
         """Ends whatever the last engine left running."""
+        git_guard.watch(self._store.home, partial(sandbox_of_worktree, self._store))
         left = await self._on_record()
         engines = [each for each in left if each.mark.startswith(STARTER)]
         if any(each != self._engine and is_running(each) for each in engines):  # a copy of a folder that is in use
@@ -37,13 +41,20 @@ class Children:
                 await self._end(engine)
         await self.adopt(self._engine)
 
-    async def scope(self, project: str | None, folder: Path) -> Scope:
-        """For an agent or a command that works in `folder`. Only the checkout that it works in may lend it anything."""
+    async def scope(self, project: str | None, folder: Path, *, confined: bool = True) -> Scope:
+        """For an agent or a command that works in `folder`. Only the checkout that it works in may lend it anything.
+
+        It has the project's sandbox, if that is on. Only the person's own conversations are not `confined`.
+        """
         projects = await self._store.read(lambda tx: tx.all(ProjectRow))
         checkouts = [Path(repository.path) for each in projects for repository in each.repositories]
         if not folder.is_relative_to(self._store.home):
             checkouts = [checkout for checkout in checkouts if not folder.is_relative_to(checkout)]
-        return Scope(folder, project, tuple(checkouts))
+        owner = next((each for each in projects if each.id == project), None)
+        sandbox = None
+        if confined and owner and owner.rules.sandbox:
+            sandbox = await asyncio.to_thread(sandbox_for, self._store.home, owner, projects, folder)
+        return Scope(folder, project, tuple(checkouts), sandbox)
 
     async def adopt(self, process: ProcessId) -> None:
         row = ProcessRow(pid=process.pid, started=process.started, mark=process.mark)
@@ -55,6 +66,7 @@ class Children:
             await self._store.write(lambda tx: tx.sql(query, process.pid, process.started).close())
 
     async def end_all(self) -> None:
+        git_guard.unwatch(self._store.home)
         on_record = await self._on_record()
         if self._engine in on_record:
             await asyncio.gather(*(self._end(each) for each in on_record if each != self._engine))

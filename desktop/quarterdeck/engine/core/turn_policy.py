@@ -24,6 +24,7 @@ class SessionSettings:
     persons_tools: bool = False
     leads: bool = False  # agents list our tools once, and the coordinator in charge has more than a fork
     start_in: str = ""  # where the agent starts, within the conversation's folder
+    confinement: tuple[str | None, ...] = ()  # the project's, added by `Sessions`
 
 
 @dataclass

@@ -8,6 +8,7 @@ from functools import cache
 from quarterdeck.agents.session import Access
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Permissions
+from quarterdeck.domain.tasks import BLOCKED
 from quarterdeck.domain.updates import PermissionAsk
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.requests.transactions import expire_requests
@@ -17,6 +18,7 @@ from quarterdeck.engine.core.turns.recap import recap_of
 from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.admission import admit, free_slots
+from quarterdeck.engine.tasks.blocked import note_blocked_calls
 from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.commit_drafts import log_examples, take_draft
 from quarterdeck.engine.tasks.context import (
@@ -53,6 +55,7 @@ class WorkerPolicy(TurnPolicy):
     def __init__(
         self, core: Core, worktrees: TaskWorktrees, commands: TaskCommands, jobs: TaskJobs, checks: Checks
     ) -> None:
+        self._core = core
         self._store = core.store
         self._worktrees = worktrees
         self._commands = commands
@@ -77,6 +80,7 @@ class WorkerPolicy(TurnPolicy):
             task.returns = 0
         if not (row.introduced or row.recap or any(message.text == task.brief for message in sending)):
             row.recap = recap_of(f"Instruction: {task.brief}")  # cancelled before its brief was sent
+        task.warn(BLOCKED, None)
         transitions.turn_started(task, tx.now)
         expire_requests(tx, row.id, questions=True)
 
@@ -97,6 +101,8 @@ class WorkerPolicy(TurnPolicy):
         if outcome.completed:
             await take_draft(self._store, await load_context(self._store, row.id))
         context = await load_context(self._store, row.id)
+        if context.worker.sandboxed:
+            await note_blocked_calls(self._core, context)
         if outcome.trouble and outcome.trouble.reason.code.startswith("SETUP_"):
             outcome.details = await self._commands.excerpt(context, "setup")
         # After a whole turn the check commits, and says so if it cannot.
@@ -164,6 +170,12 @@ def _introduction(tx: Tx, context: TaskContext) -> str:
         lines.append(f"- `{repository.setup}` has been run for you.")
     if repository.check:
         lines.append(f"- The project's check is `{repository.check}`. Typed exactly so, it needs no permission.")
+    if context.project.rules.sandbox:
+        lines.append(
+            "- You run in a sandbox: you can write only to your worktree, /tmp and the package caches, and the"
+            " person's home folder is hidden. git can read but not stage or commit; your changes are committed for"
+            " you. If the sandbox blocks something that you need, name the path in your report."
+        )
     if task.port:
         lines.append(f"- If you start a server, use ports {task.port} to {task.port + PORTS_A_TASK - 1}.")
     return "\n\n".join([_frame(), "\n".join(lines)])

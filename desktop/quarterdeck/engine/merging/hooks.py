@@ -14,7 +14,7 @@ from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.merging.refusals import WorkerCanFix
 from quarterdeck.engine.tasks.commands import TaskCommands
 from quarterdeck.engine.tasks.context import TaskContext
-from quarterdeck.repos.git import git
+from quarterdeck.repos.git import git, nul_separated
 from quarterdeck.repos.landing_commits import Messages, commits_of
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.merges import Change
@@ -40,8 +40,11 @@ class CommitHooks:
         async with self._folders.borrow(context, commit, priority="merge", log="merge") as folder:
             hooks = _Hooks(folder, Path(found.text))
             await git(folder.path, "reset", "--quiet", "--soft", tip)
+            before = await _unstaged(context, folder)
             if not await hooks.run("pre-commit"):
                 raise await self._refusal(context, "pre-commit", tip)
+            if edited := await _unstaged(context, folder) - before:
+                await git(folder.path, "update-index", "--remove", "-z", "--stdin", stdin=nul_separated(edited))
             await _require_unedited(context, folder, commit, tip)
             return await self._judge_messages(context, hooks, change, tip, messages)
 
@@ -79,7 +82,7 @@ class _Hooks:
     async def run(self, name: str, *arguments: str) -> bool:
         words = ["git", "-c", f"core.hooksPath={self._path}", "hook", "run", "--ignore-missing", name, "--", *arguments]
         command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-        return (await self._folder.run(command, "merge")).passed
+        return (await self._folder.run(command, "merge", read=[self._path])).passed
 
     async def accepted(self, message: str) -> str | None:
         """The message with whatever `commit-msg` added to it, or None if that refuses it."""
@@ -88,6 +91,13 @@ class _Hooks:
         if not await self.run("commit-msg", str(file)):
             return None
         return tidy_message((await asyncio.to_thread(file.read_bytes)).decode(errors="replace")) or None
+
+
+async def _unstaged(context: TaskContext, folder: CheckFolder) -> set[str]:
+    """In a sandbox a hook stages into a copy of the index, so its edits show only in the files."""
+    if not context.project.rules.sandbox:
+        return set()
+    return set((await git(folder.path, "diff", "-z", "--name-only", "--ignore-submodules")).items)
 
 
 async def _require_unedited(context: TaskContext, folder: CheckFolder, commit: str, tip: str) -> None:

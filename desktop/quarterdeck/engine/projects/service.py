@@ -8,25 +8,29 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Progress
-from quarterdeck.domain.projects import Permissions, Project, Repository, Rules
+from quarterdeck.domain.projects import Permissions, Project, Repository, Rules, SandboxSupport
 from quarterdeck.domain.secrets import has_password
+from quarterdeck.domain.tasks import BLOCKED
 from quarterdeck.domain.titles import required_title
 from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.budget import continue_project, rules_changed
 from quarterdeck.engine.core.core import Service
 from quarterdeck.engine.core.lookup import find_project, find_repository
+from quarterdeck.engine.core.sandboxes import sandbox_folder
 from quarterdeck.engine.core.turns.messages import release
 from quarterdeck.engine.projects.rules import REPOSITORY_KEYS, Value, with_rule
+from quarterdeck.engine.projects.sandbox_rules import FOLDER_KEYS, checked_folders, require_sandbox
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.repos.git import git
 from quarterdeck.repos.inspection import branch_exists, clone, clone_url, initialise_repository, inspect_repository
 from quarterdeck.store.entries import files_folder
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
+from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.text.pasted import pasted_path, unquoted
 
-_OWN_FOLDERS = ("worktrees", "checks", "projects", "memory")  # in the data folder
+_OWN_FOLDERS = ("worktrees", "checks", "projects", "memory", "sandboxes")  # in the data folder
 
 
 class Projects(Service):
@@ -39,20 +43,29 @@ class Projects(Service):
         return await self.store.read(lambda tx: find_project(tx, project).view())
 
     async def add(
-        self, caller: Caller, source: str, *, name: str | None, permissions: Permissions, initialise: bool
+        self,
+        caller: Caller,
+        source: str,
+        *,
+        name: str | None,
+        permissions: Permissions,
+        initialise: bool,
+        sandbox: bool = False,
     ) -> Project:
         def check_name(tx: Tx) -> None:
             if name is not None:
                 _free_name(tx, name)
 
         await self.store.read(check_name)  # before a clone that may take minutes
+        if sandbox:
+            await require_sandbox()
         repository = await self._repository(caller, source, initialise)
 
         def add(tx: Tx) -> Project:
             _check_unclaimed(tx, repository)
             taken = [row.name for row in tx.all(ProjectRow)]
             chosen = _numbered(repository.name, taken) if name is None else _free_name(tx, name)
-            rules = Rules(permissions=permissions)
+            rules = Rules(permissions=permissions, sandbox=sandbox)
             return tx.insert(ProjectRow(name=chosen, repositories=[repository], rules=rules, created_at=tx.now)).view()
 
         return await self.store.write(add)
@@ -85,6 +98,13 @@ class Projects(Service):
             read = _base_branch if key == "base" else _working_folder
             value = await read(Path(chosen.path), value)
 
+        if key in FOLDER_KEYS:
+            owner = await self.store.read(lambda tx: find_project(tx, project))
+            value = await checked_folders(self.core.home, owner, key, None if value is None else str(value))
+        if key == "sandbox" and with_rule(Rules(), key, value).sandbox:
+            await require_sandbox()
+        before = (await self.get(project)).rules.confinement
+
         def change(tx: Tx) -> Project:
             row = find_project(tx, project)
             if key == "name":
@@ -99,9 +119,27 @@ class Projects(Service):
                 is_agent = key == "worker_agent" and value is not None
                 row.rules = with_rule(row.rules, key, find_agent(tx, str(value)).name if is_agent else value)
                 rules_changed(tx, row)
+                if row.rules.confinement != before:
+                    for task in tx.all(TaskRow, TaskRow.project == row.id):
+                        task.warn(BLOCKED, None)
             return row.view()
 
-        return await self.store.write(change)
+        changed = await self.store.write(change)
+        if changed.rules.sandbox and not before:
+            await self.core.sessions.close_idle(changed.id, sandboxed=False)
+        return changed
+
+    async def allow(self, project: str, path: str, *, write: bool) -> Project:
+        key = "sandbox_write" if write else "sandbox_read"
+        known = getattr((await self.get(project)).rules, key) or ""
+        return await self.set(project, key, f"{known}\n{path}")
+
+    async def sandbox_support(self) -> SandboxSupport:
+        try:
+            await require_sandbox()
+        except KnownError as error:
+            return SandboxSupport(works=False, problem=Phrase.from_error(error))
+        return SandboxSupport(works=True)
 
     async def go_on(self, caller: Caller, project: str) -> Project:
         def go_on(tx: Tx) -> Project:
@@ -134,6 +172,7 @@ class Projects(Service):
         for conversation in await self.store.write(forget):
             await self.core.sessions.close(conversation.id)
             await delete_folder(files_folder(self.core.home, conversation.id))
+        await delete_folder(sandbox_folder(self.core.home, row.id))
 
     async def _relocate(self, project: str, name: str | None, source: str) -> Project:
         """Follows a repository that the person has moved or renamed."""

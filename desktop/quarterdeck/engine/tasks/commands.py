@@ -1,12 +1,13 @@
 """The project's `setup`, `check` and `run` commands, as a task runs them."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.core.core import Core
+from quarterdeck.engine.tasks.blocked import note_blocked
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.engine.tasks.ports import command_environment
 from quarterdeck.repos.by_products import expect_by_products, note_by_products
@@ -42,8 +43,11 @@ class TaskCommands:
         log: str,
         seconds: float | None,
         env: Mapping[str, str] | None = None,
+        *,
+        read: Sequence[Path] = (),
+        write: Sequence[Path] = (),
     ) -> Outcome:
-        """`env` takes the place of the task's own variables."""
+        """`env` takes the place of the task's own variables. A sandbox also shows it `read` and `write`."""
         started: list[ProcessId] = []
 
         async def adopt(process: ProcessId) -> None:
@@ -55,9 +59,13 @@ class TaskCommands:
             start = context.repository.working_folder(folder)
             await asyncio.to_thread(start.mkdir, parents=True, exist_ok=True)  # git checks out no empty folder
             scope = await self._core.children.scope(context.project.id, start)
-            return await run_command(
+            scope = scope.reaching(read=read, write=write)
+            outcome = await run_command(
                 command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt, scope=scope
             )
+            if scope.sandbox and not outcome.passed:
+                await note_blocked(self._core, context, start, await read_log(self.log(context, log)))
+            return outcome
         finally:
             for process in started:
                 await self._core.children.forget(process)

@@ -3,7 +3,7 @@
 from quarterdeck.api.methods import projects as api
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.lanes import Board
-from quarterdeck.domain.projects import DiskUse, Project
+from quarterdeck.domain.projects import DiskUse, Project, SandboxSupport
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
 
@@ -11,7 +11,12 @@ from quarterdeck.server.registry import handles
 @handles(api.AddProject)
 async def add(engine: Engine, caller: Caller, call: api.AddProject) -> Project:
     return await engine.projects.add(
-        caller, call.source, name=call.name, permissions=call.permissions, initialise=call.initialise
+        caller,
+        call.source,
+        name=call.name,
+        permissions=call.permissions,
+        initialise=call.initialise,
+        sandbox=call.sandbox,
     )
 
 
@@ -34,6 +39,16 @@ async def get(engine: Engine, caller: Caller, call: api.GetProject) -> Project:
 @handles(api.SetProject)
 async def change(engine: Engine, caller: Caller, call: api.SetProject) -> Project:
     return await engine.projects.set(call.project, call.key, call.value, call.repository)
+
+
+@handles(api.AllowPath)
+async def allow(engine: Engine, caller: Caller, call: api.AllowPath) -> Project:
+    return await engine.projects.allow(call.project, call.path, write=call.write)
+
+
+@handles(api.TrySandbox)
+async def try_sandbox(engine: Engine, caller: Caller, call: api.TrySandbox) -> SandboxSupport:
+    return await engine.projects.sandbox_support()
 
 
 @handles(api.ContinueProject)

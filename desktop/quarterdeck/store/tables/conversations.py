@@ -45,6 +45,7 @@ class ConversationRow(Row, table=True):
     commands: list[SlashCommand] = record(list[SlashCommand], list)
     context: Context | None = record(Context)
     guards: Guards | None = record(Guards)
+    sandboxed: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     cost: float | None = None  # the running total that the agent last reported
 
     turn: Turn = word("idle")

@@ -12,7 +12,7 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.finding_kinds import conflict_finding
 from quarterdeck.domain.findings import Finding, in_order
 from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
-from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest, Task, shows_changes
+from quarterdeck.domain.tasks import BLOCKED, Blocked, Check, Evidence, Landing, PullRequest, Task, shows_changes
 from quarterdeck.store.columns import Row, belongs_to, record, word
 
 
@@ -143,6 +143,7 @@ class TaskRow(Row, table=True):
             waiting=self.waiting if step == "queued" else None,
             warnings=[*(finding.text for finding in findings), *self.warnings.values()],
             findings=findings,
+            blocked=Blocked.from_phrase(self.warnings[BLOCKED]) if BLOCKED in self.warnings else None,
             evidence=self.evidence,
             check=self.check,
             pull_request=self.pull_request,

@@ -4,7 +4,7 @@ import asyncio
 import shlex
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -22,12 +22,15 @@ from quarterdeck.domain.events import Progress, Traffic
 from quarterdeck.domain.secrets import masked_words
 from quarterdeck.domain.updates import FormAsk
 from quarterdeck.engine.core.agents import records
+from quarterdeck.engine.core.agents.confinement import bring_session, for_agent, share_sign_in
 from quarterdeck.engine.core.agents.records import all_agents, change_agent, find_agent
 from quarterdeck.engine.core.children import Children
 from quarterdeck.engine.core.jobs import Jobs
+from quarterdeck.engine.core.sandboxes import sandbox_folder
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.launcher import Scope
 from quarterdeck.system.login_shell import search_path
 from quarterdeck.system.processes import ProcessId
 
@@ -150,12 +153,13 @@ class Agents:
         return sorted(ready, key=lambda agent: (agent.limited_until is not None, agent.from_catalogue))
 
     async def connect(
-        self, name: str, *, cwd: Path, host: Host, conversation: str | None = None, project: str | None = None
+        self, name: str, *, cwd: Path, host: Host, conversation: str | None = None, scope: Scope | None = None
     ) -> AgentConnection:
         """The caller closes the connection and then calls `Children.forget`."""
         row = await self._row(name)
         bus = self._store.bus
         located = await self._locate(row)
+        scope = scope or await self._children.scope(None, cwd)
 
         def show(direction: Literal["in", "out"], message: Json) -> None:
             bus.signal(
@@ -164,7 +168,7 @@ class Agents:
 
         async with self._adopting() as started:
             connection = await AgentConnection.start(
-                Launch(row.name, located.command, row.env, await self._children.scope(project, cwd)),
+                Launch(row.name, located.command, row.env, for_agent(scope, row, located.command)),
                 cwd=cwd,
                 host=host,
                 log=self._logs / f"{conversation or 'probe'}.log",
@@ -184,6 +188,15 @@ class Agents:
                 raise
             started.clear()
         return connection
+
+    async def bring_session(self, name: str, project: str, session: str, *, inside: bool) -> None:
+        """Lets the agent find, `inside` the project's sandbox or outside it, a session from the other side."""
+        await bring_session(await self._row(name), sandbox_folder(self._store.home, project), session, inside=inside)
+
+    async def share_sign_in(self, name: str, project: str) -> None:
+        """Saves a token that the agent renewed in the project's sandbox."""
+        with suppress(KnownError):  # it has been removed
+            await share_sign_in(await self._row(name), sandbox_folder(self._store.home, project))
 
     @asynccontextmanager
     async def briefly(

@@ -52,8 +52,9 @@ class Requests:
     async def inbox(self) -> list[Request]:
         return await self._store.read(open_requests)
 
-    async def ask_permission(self, row: ConversationRow, ask: PermissionAsk) -> str | None:
-        verdict = "allow" if ask.own_tool else await self._hooks.policies[row.kind].judge(row, ask)
+    async def ask_permission(self, row: ConversationRow, ask: PermissionAsk, *, sandboxed: bool = False) -> str | None:
+        is_free = ask.own_tool or (sandboxed and row.kind == "worker" and _stays_in_sandbox(ask))
+        verdict = "allow" if is_free else await self._hooks.policies[row.kind].judge(row, ask)
         if verdict == "refuse":
             return _option(ask.options, "reject_once", "reject_always")
         once = _option(ask.options, "allow_once")
@@ -176,3 +177,8 @@ def _checked(request: Request, reply: Reply) -> Reply:
                 return Reply(option=option.id, always=reply.always)
     known = ", ".join(option.id for option in request.options)
     raise KnownError("requests.OPTION_NOT_FOUND", option=reply.option or "", known=known)
+
+
+def _stays_in_sandbox(ask: PermissionAsk) -> bool:
+    """A tool of the person's MCP servers may act anywhere, so `permissions` still decides on those."""
+    return ask.command is not None or ask.kind in ("read", "search", "edit", "delete", "move", "fetch")

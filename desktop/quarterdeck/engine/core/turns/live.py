@@ -14,6 +14,7 @@ from quarterdeck.engine.core.turn_policy import SessionSettings, TurnPolicy, ins
 from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.store.tables.conversations import ConversationRow
+from quarterdeck.system.no_links import open_without_links
 
 
 class Live:
@@ -33,6 +34,7 @@ class Live:
         self.settings = settings
         self.token = secrets.token_urlsafe(32)  # for our tools; it ends with the process
         self.session: str | None = None
+        self.sandboxed = False  # this process, whatever the setting has become since
         self.in_turn = False
         self.tools_listed = False
         self.warned_of_tools = False
@@ -84,7 +86,7 @@ class Live:
 
     async def ask_permission(self, ask: PermissionAsk) -> str | None:
         try:
-            return await self._requests.ask_permission(self.row, ask)
+            return await self._requests.ask_permission(self.row, ask, sandboxed=self.sandboxed)
         finally:
             self.on_activity()  # the time that the person took is not the agent's silence
 
@@ -99,15 +101,17 @@ class Live:
             file = inside_folder(self.row, path)
             if file.stat().st_size > AGENT_MESSAGE_BYTES or not file.is_file():
                 raise KnownError("conversations.FILE_NOT_FOUND", path=path)
-            return file.read_bytes().decode()
+            with open_without_links(file, "rb") as opened:
+                return opened.read().decode()
 
         return await _on_disk(read, path)
 
     async def write_file(self, path: str, text: str) -> None:
         def write() -> str:
             file = self._policy.writable(self.row, path)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode())
+            data = text.encode()
+            with open_without_links(file, "wb") as opened:
+                opened.write(data)
             return text
 
         await _on_disk(write, path)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -27,6 +28,7 @@ from quarterdeck.store.entries import Transcript
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.launcher import Scope
 
 _QUIET_SECONDS = 1  # after late output, before the policy looks at what it did
 
@@ -120,6 +122,13 @@ class Sessions:
         elif ending := [task for task, owner in self._ending.items() if owner == conversation]:
             await asyncio.wait(ending)  # two processes must never share one session
 
+    async def close_idle(self, project: str, *, sandboxed: bool) -> None:
+        """Ends the project's workers and coordinators that are between turns, with any work in their background."""
+        for live in [each for each in self._live.values() if each.row.project == project and each.row.kind != "chat"]:
+            async with self.alone(live.row.id):
+                if live.sandboxed == sandboxed and not live.in_turn:
+                    await self.close(live.row.id)
+
     async def close_all(self) -> None:
         await asyncio.gather(*map(self.close, [*self._live, *self._ending.values()]))
 
@@ -136,13 +145,22 @@ class Sessions:
 
     def _settings(self, tx: Tx, conversation: str) -> tuple[ConversationRow, SessionSettings]:
         row = tx.conversation(conversation)
-        return row, self._hooks.policies[row.kind].session_settings(tx, row)
+        settings = self._hooks.policies[row.kind].session_settings(tx, row)
+        if row.kind == "chat":
+            return row, settings
+        return row, replace(settings, confinement=tx.project(row.project).rules.confinement)
 
     async def _start(self, live: Live, fork_of: tuple[str, str | None] | None) -> None:
         row = live.row
         spec = await self._spec(live)
+        scope = await self._scope(row, spec)
+        live.sandboxed = scope.sandbox is not None
+        spec = replace(spec, sandboxed=live.sandboxed)
+        session = fork_of[0] if fork_of else row.session
+        if session and (fork_of or row.sandboxed != live.sandboxed):
+            await self._agents.bring_session(row.agent, row.project, session, inside=live.sandboxed)
         live.connection = await self._agents.connect(
-            row.agent, cwd=spec.cwd, host=live, conversation=row.id, project=row.project
+            row.agent, cwd=spec.cwd, host=live, conversation=row.id, scope=scope
         )
         self._tokens[live.token] = live
         try:
@@ -151,12 +169,19 @@ class Sessions:
             else:
                 opened = await self._reopen(live, spec) or await live.connection.new_session(spec)
             live.session = opened.id
-            live.row = await self._store.write(lambda tx: _save(tx, row.id, opened, forked=fork_of is not None))
+            live.row = await self._store.write(lambda tx: _save(tx, row.id, opened, spec, forked=fork_of is not None))
         except BaseException:
             await self._end(live)
             raise
         live.on_death = lambda error, stderr: self._died(live, error, stderr)
         self._live[row.id] = live
+
+    async def _scope(self, row: ConversationRow, spec: SessionSpec) -> Scope:
+        scope = await self._children.scope(row.project, spec.cwd, confined=row.kind != "chat")
+        if scope.sandbox is None:
+            return scope
+        programs = tuple(word for server in spec.mcp_servers for word in server.command or ())
+        return replace(scope, sandbox=replace(scope.sandbox, programs=programs))
 
     async def _spec(self, live: Live) -> SessionSpec:
         row = live.row
@@ -194,6 +219,8 @@ class Sessions:
         async def end() -> None:
             await live.connection.close()
             await self._children.forget(live.connection.process)
+            if live.sandboxed:
+                await self._agents.share_sign_in(live.row.agent, live.row.project)
 
         self._tokens.pop(live.token, None)
         live.activity_callback = lambda: None
@@ -240,13 +267,14 @@ class Sessions:
                 await self.close(live.row.id)
 
 
-def _save(tx: Tx, conversation: str, opened: OpenSession, *, forked: bool) -> ConversationRow:
+def _save(tx: Tx, conversation: str, opened: OpenSession, spec: SessionSpec, *, forked: bool) -> ConversationRow:
     row = tx.conversation(conversation)
     if row.session != opened.id:
         row.session = opened.id
         row.introduced = forked
         row.cost = None
     row.options = opened.options
+    row.sandboxed = spec.sandboxed
     if row.kind == "coordinator":
         row.guards = Guards(adapter_limits=opened.limits_applied)
     return row

@@ -30,12 +30,18 @@ def upgrade() -> None:
 @step
 def keep_notices_about_repositories() -> None:
     op.add_column("projects", sa.Column("notices", sa.Text(), nullable=True))
+    op.execute("UPDATE projects SET notices = '[]'")
 
 
 # Agents
 
 
 # Conversations and requests
+
+
+@step
+def note_sandboxed_conversations() -> None:
+    op.add_column("conversations", sa.Column("sandboxed", sa.Boolean(), nullable=False, server_default="0"))
 
 
 # Tasks
