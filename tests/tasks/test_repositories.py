@@ -32,7 +32,11 @@ async def test_two_projects_work_in_their_own_folders_of_one_repository(deck, cr
         await deck.set(folder="apps/api")
     with refused("FOLDER_NOT_INSIDE"):
         await deck.set(folder="..")
-    await deck.set(check="test -f index.js")
+    for outside in ("/tmp/junit.xml", "../../../junit.xml"):
+        with refused("TEST_REPORT_OUTSIDE"):
+            await deck.set(test_report=outside)
+    await deck.set(check="test -f index.js", test_report="../junit.xml")
+    assert (await deck.project()).repositories[0].test_report == "../junit.xml"
 
     task = await crew.finish("Both", {"new.js": "2\n", "../api/main.py": "2\n"})
     assert task.check.passed

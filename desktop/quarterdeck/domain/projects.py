@@ -19,6 +19,7 @@ class Repository(Model):
     check: str | None = None
     run: str | None = None
     folder: str = ""  # the project's part of a monorepo, such as `apps/web`; empty for the whole repository
+    test_report: str | None = None  # the JUnit XML that `check` writes, from `folder`, for a runner that we do not know
 
     def working_folder(self, checkout: Path | None = None) -> Path:
         """Where agents and commands start in `checkout`, which is the person's own unless given."""
@@ -26,7 +27,7 @@ class Repository(Model):
 
 
 class Rules(Model):
-    """Everything that `project set` takes, besides `name` and a repository's `base`, `setup`, `check` and `run`."""
+    """Everything that `project set` takes, besides `name` and the settings of one `Repository`."""
 
     worker_agent: str | None = None  # None: the coordinator's agent
     permissions: Permissions = "ask"

@@ -35,7 +35,7 @@ def notices(project: Json) -> list[str]:
 
 def _show(project: Json) -> str:
     def repository(each: Json) -> str:
-        keys = ("path", "folder", "remote", "base", "setup", "check", "run")
+        keys = ("path", "folder", "remote", "base", "setup", "check", "test_report", "run")
         return f"{styled(each['name'], 'bold')}\n{fields((key, _setting(each.get(key) or None)) for key in keys)}"
 
     rules = fields((key, _setting(value)) for key, value in project["rules"].items())

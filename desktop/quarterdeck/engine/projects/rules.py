@@ -8,7 +8,7 @@ from quarterdeck.domain.projects import Rules
 
 Value = str | bool | int | float | None
 
-REPOSITORY_KEYS = ("base", "folder", "setup", "check", "run")
+REPOSITORY_KEYS = ("base", "folder", "setup", "check", "run", "test_report")
 
 
 def with_rule(rules: Rules, key: str, value: Value) -> Rules:

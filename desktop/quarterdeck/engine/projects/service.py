@@ -1,8 +1,9 @@
 """Adding, changing and forgetting projects."""
 
 import asyncio
+import posixpath
 import re
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
@@ -112,6 +113,7 @@ class Projects(Service):
             elif key in REPOSITORY_KEYS:
                 old = find_repository(row, repository)
                 new = old.model_copy(update={key: None if value is None else str(value)})
+                _check_test_report(new)
                 if new.folder != old.folder:
                     _check_unclaimed(tx, new)
                 row.repositories = [new if each is old else each for each in row.repositories]
@@ -262,6 +264,14 @@ async def _working_folder(root: Path, value: Value) -> str:
     if not place.is_relative_to(root) or not await asyncio.to_thread(place.is_dir):
         raise KnownError("repositories.FOLDER_NOT_INSIDE", folder=value, path=root)
     return _folder_within(root, place)
+
+
+def _check_test_report(repository: Repository) -> None:
+    """Checks run side by side, each in its own checkout, so a report anywhere else could be another's."""
+    report = repository.test_report or ""
+    from_top = posixpath.normpath(posixpath.join(repository.folder, report.replace("\\", "/")))
+    if PureWindowsPath(report).anchor or from_top.split("/")[0] in ("..", "~"):
+        raise KnownError("repositories.TEST_REPORT_OUTSIDE", path=report)
 
 
 def _numbered(name: str, taken: list[str]) -> str:

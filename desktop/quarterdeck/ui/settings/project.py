@@ -133,6 +133,7 @@ class ProjectSettings(LiveView):
                 row("base", Tr("rules.not_set")),
                 row("folder", Tr("rules.whole_repository")),
                 *(row(key, Tr("rules.not_set")) for key in ("setup", "check", "run")),
+                row("test_report", Tr("rules.found_by_itself")),
             )
             suggested = SuggestedCommands(self._link)
             suggested.show_project(project.id, each.name)
