@@ -166,3 +166,13 @@ async def test_a_branch_that_an_earlier_version_left_becomes_a_candidate(reposit
     shell(worktree, "git rm keys; git commit -m 'T1: Edits made in the worktree'")
     candidate = await take(worktree, Change(start, run_git(worktree, "rev-parse", "HEAD")))
     assert (candidate.start, shown(worktree, candidate), subjects(worktree, candidate)) == (tip, ["work"], ["Work"])
+
+
+async def test_the_base_is_taken_in_whole_over_what_set_up_wrote(repository, worktree):
+    await expect_by_products(worktree)
+    write_files(worktree, {"a.txt": "set-up\n", "b.txt": None})
+    await note_by_products(worktree)
+    write_files(worktree, {"work": "mine"})
+    first = await take(worktree)
+    await begin_taking_in(worktree, REFS, first, commit(repository, {"a.txt": "base\n", "b.txt": None}))
+    assert shown(worktree, await take(worktree, first)) == ["work"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from quarterdeck.repos.candidate_refs import TaskRefs
 from quarterdeck.repos.git import git
-from quarterdeck.repos.landing_commits import Commit
+from quarterdeck.repos.landing_commits import Commit, read_commits
 from quarterdeck.repos.merges import Change, apply_change
 from quarterdeck.repos.refs import commit_tree, is_ancestor, set_ref, tree_of
 from quarterdeck.repos.tree_entries import GITLINK, Entry, changed_entries
@@ -33,13 +33,7 @@ async def _first_parents(folder: Path, line: Change) -> list[Commit]:
     """Oldest first, without merges."""
     if line.head == line.start:
         return []
-    listing = ("log", "-z", "--reverse", "--first-parent", "--no-merges", "--format=%H%n%P%n%an%n%ae%n%aI%n%B")
-    commits = []
-    for item in (await git(folder, *listing, line.head, "--not", line.start, "--")).items:
-        commit, parent, name, email, date, message = item.split("\n", 5)
-        author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
-        commits.append(Commit(commit, parent, author, message.strip()))
-    return commits
+    return await read_commits(folder, line, "--first-parent", "--no-merges")
 
 
 async def _rebuilt(folder: Path, own: list[Commit], start: str, earlier_start: str, final: str) -> str:

@@ -57,7 +57,10 @@ async def take_candidate(source: Source, message: str) -> Change:
     checked_out = (tip if on_branch else await resolve(folder, "HEAD")) or last
     merging = await merge_in_progress(folder)
     kept = await source.refs.read(folder)
-    async with staged_work(folder, git_dir, known=source.previous.head if on_branch else checked_out) as staged:
+    known = source.previous.head if on_branch else checked_out
+    has_base = checked_out != known and await is_ancestor(folder, source.base_tip, checked_out)
+    taken_in = merging or (source.base_tip if has_base and source.base_tip != source.previous.start else None)
+    async with staged_work(folder, git_dir, known=known, taken_in=taken_in) as staged:
         if unresolved := await unresolved_files(folder, checked_out, staged, taking_in="incoming" in kept):
             raise KnownError("repos.CONFLICT_UNRESOLVED", files=name_some(unresolved))
         await require_filters(folder, await changed_paths(folder, source.previous.head, staged.tree))

@@ -31,17 +31,22 @@ class Commit:
     message: str
 
 
-async def commits_of(repository: Path, change: Change) -> list[Commit]:
-    """Oldest first. Empty unless they are one line from `start`: any other parent leads to what no diff showed."""
-    listing = ("log", "-z", "--reverse", "--topo-order", "--format=%H%n%P%n%an%n%ae%n%aI%n%B")
-    commits: list[Commit] = []
+async def read_commits(repository: Path, change: Change, *options: str) -> list[Commit]:
+    """Oldest first. `options` are those of `git log`."""
+    listing = ("log", "-z", "--reverse", "--topo-order", "--format=%H%n%P%n%an%n%ae%n%aI%n%B", *options)
+    commits = []
     for item in (await git(repository, *listing, change.head, "--not", change.start, "--")).items:
         commit, parents, name, email, date, message = item.split("\n", 5)
-        if parents != (commits[-1].id if commits else change.start):
-            return []
         author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
         commits.append(Commit(commit, parents, author, message.strip()))
     return commits
+
+
+async def commits_of(repository: Path, change: Change) -> list[Commit]:
+    """Oldest first. Empty unless they are one line from `start`: any other parent leads to what no diff showed."""
+    commits = await read_commits(repository, change)
+    line = [change.start, *(commit.id for commit in commits)]
+    return commits if [commit.parent for commit in commits] == line[:-1] else []
 
 
 async def prepare_landing(repository: Path, tip: str, change: Change, method: Method, messages: Messages) -> str:

@@ -54,11 +54,12 @@ async def _untracked(folder: Path, listed: list[str], ignored_too: bool) -> list
 
 @asynccontextmanager
 async def staged_work(
-    folder: Path, git_dir: Path, *, ignored_too: bool = False, known: str = "HEAD"
+    folder: Path, git_dir: Path, *, ignored_too: bool = False, known: str = "HEAD", taken_in: str | None = None
 ) -> AsyncIterator[Staged]:
     """Stages everything in a copy of the index, so that a lock left on the real one is no obstacle.
 
-    What is not work stays as it is in the commit `known`, even if it has been committed since.
+    What is not work stays as it is in the commit `known`, even if it has been committed since. What came
+    with the commit `taken_in` is left alone.
     """
     index = git_dir / f"quarterdeck-index-{secrets.token_hex(4)}"
     env = {"GIT_INDEX_FILE": str(index)}
@@ -86,7 +87,7 @@ async def staged_work(
         unmerged = sorted({item[2:] for item in listing if item[0] in "Mm"})
         tree = (await git(folder, "write-tree", env=env)).text
         if not ignored_too and await resolve(folder, known):
-            tree = await _only_work(folder, git_dir, known, tree, env)
+            tree = await _only_work(folder, git_dir, known, taken_in, tree, env)
         yield Staged(tree, index, unmerged, sorted(set(new) - set(work)))
     except OSError as error:
         raise KnownError("repos.CANNOT_SAVE", folder=folder, cause=error) from error
@@ -96,8 +97,13 @@ async def staged_work(
                 await asyncio.to_thread(file.unlink)
 
 
-async def _only_work(folder: Path, git_dir: Path, known: str, tree: str, env: dict[str, str]) -> str:
+async def _only_work(
+    folder: Path, git_dir: Path, known: str, taken_in: str | None, tree: str, env: dict[str, str]
+) -> str:
     entries = await changed_entries(folder, known, tree)
+    if taken_in:
+        own = {entry.path for entry in await changed_entries(folder, taken_in, tree)}
+        entries = [entry for entry in entries if entry.path in own or entry.path.endswith(".gitattributes")]
     undone = await asyncio.to_thread(not_work, folder, git_dir, entries)
     nested = [entry for entry in entries if entry.is_added and entry.new_mode == GITLINK]
     if nested:
