@@ -77,4 +77,5 @@ async def test_six_tasks_each_end_in_the_right_state_with_the_right_explanation(
     assert not (deck.repository / "tax.uses").exists()
     board = await deck.settle()
     assert ([card.task.id for card in board.needs_you], len(board.done)) == ([failing.id], 5)
-    assert len(run_git(deck.repository, "worktree", "list").splitlines()) == 3  # the person's, the coordinator's, T2's
+    on_branches = [line for line in run_git(deck.repository, "worktree", "list").splitlines() if line.endswith("]")]
+    assert len(on_branches) == 2  # the person's and T2's; check folders and the coordinator's are detached
