@@ -7,8 +7,9 @@ import asyncio
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import AsyncMock, patch
 
+from quarterdeck.domain.approvals import SeenTask
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.projects import Repository
 from quarterdeck.domain.tasks import Check, Evidence, Landing, PullRequest
@@ -35,9 +36,14 @@ class Books:
         self._folder = tempfile.TemporaryDirectory()
         self._runner = asyncio.Runner()
         self.store = self.run(Store.open(Path(self._folder.name)))
-        self.engine = Engine(Core(self.store, None, Timings()))
+        self.engine = self.run(self._build_engine())
         self.run(self.engine.core.jobs.close())  # from here on every job is cancelled before it begins
         self.write(lambda tx: self._fill(tx, rules))
+
+    async def _build_engine(self):
+        engine = Engine(Core(self.store, None, Timings()))
+        engine.tasks._parts.following.look = AsyncMock()  # there is no repository to look at
+        return engine
 
     @staticmethod
     def _fill(tx, rules):
@@ -110,6 +116,8 @@ class Books:
             "message": lambda: tasks.message(*named, "More"),
             "merge": lambda: self.store.write(ask_for_merge),
             "send-findings": lambda: tasks.send_findings(*named, []),
+            "approve": lambda: refusing(tasks.approve(caller, PROJECT, [SeenTask(task=task.id)])),
+            "unapprove": lambda: refusing(tasks.unapprove(caller, PROJECT, [task.id])),
             "ask-review": lambda: tasks.ask_for_review(*named, None),
             "try": lambda: tasks.preview(PROJECT, task.id, running=True),
             "pr-open": lambda: pulls.open(*named),
@@ -117,6 +125,11 @@ class Books:
             "pr-send": lambda: pulls.send_feedback(*named),
             "unarchive": lambda: tasks.archive(*named, archived=False),
         }
+
+        async def refusing(call):
+            with patch.object(tasks._parts.worktrees, "is_edited", return_value=False):
+                for each in (await call).refused:
+                    raise each.reason.to_error()
 
         def ask_for_merge(tx):
             context = context_of(tx, task.conversation)
@@ -134,7 +147,8 @@ class Books:
 
         def then_roll_back(change):
             def attempt(tx):
-                change(tx)
+                for each in getattr(change(tx), "refused", []):
+                    raise each.reason.to_error()
                 raise KnownError("tests.ROLLED_BACK")
 
             return write(attempt)

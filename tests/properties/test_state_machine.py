@@ -114,10 +114,10 @@ class Project(RuleBasedStateMachine):
         self.act(act, caller, choose(self.workers, pick))
 
     @precondition(lambda self: self.at_step("finished"))
-    @rule(pick=picks)
-    def merge(self, pick):
+    @rule(act=st.sampled_from(["merge", "merge", "approve", "unapprove"]), pick=picks)
+    def merge(self, act, pick):
         conversation = choose(self.at_step("finished"), pick)
-        self.act("merge", PERSON, next(card for card in self.workers if card.id == conversation))
+        self.act(act, PERSON, next(card for card in self.workers if card.id == conversation))
 
     @precondition(lambda self: self.at_step("merged"))
     @rule(pick=picks)
@@ -207,10 +207,14 @@ class Project(RuleBasedStateMachine):
         if then:
             self.catch_up()
 
-    @precondition(lambda self: self.at_step("merging"))
+    def next_to_land(self):
+        approved = [card.id for card in self.workers if card.task.approved and card.task.state == "finished"]
+        return self.at_step("merging") or approved
+
+    @precondition(lambda self: self.next_to_land())
     @rule(clean=mostly)
     def end_merge(self, clean):
-        self.books.end_merge(self.at_step("merging")[0], conflict=not clean)
+        self.books.end_merge(self.next_to_land()[0], conflict=not clean)
 
     # The engine
 
@@ -247,6 +251,8 @@ class Project(RuleBasedStateMachine):
                 return self.project.paused
             case "waiting_for_tasks":
                 return any(states[each].lane != "done" or states[each].queued for each in card.task.after)
+            case "in_line" | "behind":
+                return card.task.approved
             case "awaiting_coordinator":
                 lead = self.lead
                 return lead.turn != "idle" or lead.held or lead.lane == "needs_you"

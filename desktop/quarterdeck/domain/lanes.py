@@ -66,6 +66,8 @@ def _outcome(task: Task | None) -> Phrase | None:
         return Phrase.of("lanes.no_changes")
     if task.check and not task.check.passed:
         return Phrase.of("lanes.check_failed")
+    if task.approval_ended:
+        return task.approval_ended
     if task.has_holding_finding:
         return Phrase.of("findings.needs_a_look")
     return Phrase.of("lanes.conflicts" if task.evidence and task.evidence.conflicts else "lanes.ready")

@@ -30,6 +30,8 @@ TRANSITIONS: dict[Phase, tuple[Phase, ...]] = {
 # What a task can offer the person, named as the `task` and `pr` subcommands.
 Offer = Literal[
     "merge",
+    "approve",
+    "unapprove",
     "accept",
     "resume",
     "recheck",
@@ -70,6 +72,8 @@ class TaskFacts:
     check_failed: bool = False
     has_findings: bool = False
     has_holding_finding: bool = False
+    approved: bool = False
+    in_batch: bool = False  # approved, and being checked as it would land
     is_landing: bool = False  # the base is being moved, which cannot be called off
     has_open_pull: bool = False
     by_person: bool = True  # who asks for the action; otherwise it is the coordinator
@@ -88,6 +92,8 @@ def state_of(facts: TaskFacts) -> tuple[TaskState, TaskStep | None]:
     if facts.has_queued_message and not facts.held:
         return "queued", "queued"
     match facts.phase:
+        case "finished" if facts.approved:
+            return "finished", "merging" if facts.in_batch else "queued"
         case "checking":
             return "working", "checking"
         case "asking":
@@ -139,6 +145,10 @@ def is_repeat(action: Action, facts: TaskFacts) -> bool:
     match action:
         case "merge":
             return facts.phase in ("merging", "merged")
+        case "approve":
+            return facts.approved or facts.phase in ("merging", "merged")
+        case "unapprove":
+            return not facts.approved
         case "accept":
             return facts.phase == "accepted"
         case "resume":
@@ -184,13 +194,26 @@ def _has_nothing_left(facts: TaskFacts) -> bool:
     return _is_finished(facts) and facts.turn == "idle" and facts.trouble is None
 
 
-# Each action's error keys with the condition for each. The first that applies is the answer.
-_GUARDS: dict[Action, list[tuple[str, Callable[[TaskFacts], bool]]]] = {
-    "merge": [
-        ("tasks.TASK_ARCHIVED", lambda task: task.archived),
-        ("tasks.ALREADY_CLOSED", _is_closed),
-        ("tasks.NOT_FINISHED", lambda task: not _is_finished(task)),
-        ("tasks.NOTHING_TO_MERGE", lambda task: not task.has_changes),
+def _cannot_be_called_off(facts: TaskFacts) -> bool:
+    """The coordinator cannot overrule a decision to land."""
+    return facts.is_landing or (not facts.by_person and (facts.phase == "merging" or facts.approved))
+
+
+# Error keys with the condition for each. The first that applies is the answer.
+_Guards = list[tuple[str, Callable[[TaskFacts], bool]]]
+
+_BEFORE_LANDING: _Guards = [
+    ("tasks.TASK_ARCHIVED", lambda task: task.archived),
+    ("tasks.ALREADY_CLOSED", _is_closed),
+    ("tasks.NOT_FINISHED", lambda task: not _is_finished(task)),
+    ("tasks.NOTHING_TO_MERGE", lambda task: not task.has_changes),
+]
+_GUARDS: dict[Action, _Guards] = {
+    "merge": _BEFORE_LANDING,
+    "approve": _BEFORE_LANDING,
+    "unapprove": [
+        ("approvals.ALREADY_LANDED", lambda task: task.phase == "merged"),
+        ("tasks.LANDING_NOW", lambda task: task.is_landing),
     ],
     "accept": [
         ("tasks.ALREADY_CLOSED", lambda task: task.phase == "merged"),
@@ -230,7 +253,7 @@ _GUARDS: dict[Action, list[tuple[str, Callable[[TaskFacts], bool]]]] = {
     "revert": [("tasks.NOT_MERGED", lambda task: task.phase != "merged")],
     "cancel": [
         ("tasks.ALREADY_CLOSED", _is_closed),
-        ("tasks.LANDING_NOW", lambda task: task.is_landing or (task.phase == "merging" and not task.by_person)),
+        ("tasks.LANDING_NOW", _cannot_be_called_off),
     ],
     "archive": [("tasks.LANDING_NOW", lambda task: task.is_landing)],
     "unarchive": [],

@@ -54,6 +54,7 @@ class Landing(Model):
     before: str | None  # None for a merge made on the forge
     after: str
     head: str
+    anyway: bool = False  # although a check or a hook refused it
 
 
 class PullRequest(Model):
@@ -100,7 +101,7 @@ class Task(Model):
     branch: str
     worktree: str | None = None
     after: list[str] = []
-    waiting: Phrase | None = None  # why a queued task has not started
+    waiting: Phrase | None = None  # why a queued task has not started, or an approved one not landed
     warnings: list[Phrase] = []  # every finding, and such things as files that another task touches too
     findings: list[Finding] = []  # those that hold come first
     blocked: Blocked | None = None  # also among the warnings
@@ -109,6 +110,10 @@ class Task(Model):
     pull_request: PullRequest | None = None
     merge_commit: str | None = None
     commit_message: str | None = None  # what a merge would say, while there is something to merge
+    approved: bool = False  # it lands as soon as it can
+    place_in_line: int | None = None  # among the approved tasks of its base, from 1
+    approval_ended: Phrase | None = None  # why, until it is approved again or merged
+    reviewed_commit: str | None = None  # the last that the person reviewed or approved
     preview_url: str | None = None  # while "Try it" runs
     actions: list[str] = []  # what its state allows the person, named as the `task` and `pr` subcommands
     next_action: str | None = None  # the one of them that would move it on

@@ -16,4 +16,4 @@ def main_action(task: Record) -> str | None:
     """The action for a task's one button: its next, or else a way to stop it or put it away."""
     if task["next_action"]:
         return str(task["next_action"])
-    return next((name for name in ("cancel", "archive") if name in task["actions"]), None)
+    return next((name for name in ("unapprove", "cancel", "archive") if name in task["actions"]), None)

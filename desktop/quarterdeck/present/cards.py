@@ -18,6 +18,7 @@ def card_facts(task: Record) -> list[Fact]:
     facts = [
         None if checking else evidence.check_fact(task),
         evidence.exit_code_fact(task),
+        evidence.approval_fact(task) if task["state"] != "finished" else None,  # else that is the card's reason
         *evidence.change_facts(task["evidence"]),
         evidence.edited_tests_fact(task),
         None if task["state"] == "working" else evidence.stale_fact(task),

@@ -151,6 +151,15 @@ def merge_fact(task: Record) -> Fact | None:
     return conflict_fact(task) or stale_fact(task) or clean
 
 
+def approval_fact(task: Record) -> Fact | None:
+    """An engine from before approvals sends no such field."""
+    if not task.get("approved"):
+        return None
+    waiting = task["waiting"] if task["state"] == "finished" else None
+    text = Tr(waiting["key"], **waiting["params"]) if waiting else Tr("approvals.in_line", place=task["place_in_line"])
+    return Fact(text, "accent", "list-checks")
+
+
 def pull_fact(pull: Record) -> Fact:
     """The most pressing thing about a pull request."""
     news = _pull_news(pull)

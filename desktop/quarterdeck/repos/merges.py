@@ -16,6 +16,7 @@ class Trial:
 
     tree: str  # with markers in it, if there are conflicts
     conflicts: list[str]
+    labels: tuple[str, str] = ("", "")  # what those markers call the two sides
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ async def _merge_trees(repository: Path, ours: str, theirs: str) -> Trial:
         raise KnownError("repos.GIT_FAILED", command="merge-tree", folder=repository, cause=output.cause)
     tree, *paths = output.items
     # A few kinds of conflict, such as a split folder rename, belong to no file.
-    return Trial(tree, [] if output.ok else sorted({printable(path) for path in paths if path}) or ["."])
+    return Trial(
+        tree, [] if output.ok else sorted({printable(path) for path in paths if path}) or ["."], (ours, theirs)
+    )
 
 
 async def combine(repository: Path, commits: Sequence[str], message: str) -> str:

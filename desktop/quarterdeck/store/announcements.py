@@ -83,7 +83,7 @@ class TaskReprioritized(Announcement):
 
 
 class EvidenceRecorded(Announcement):
-    """The task's commit, evidence or check has changed."""
+    """The task's commit, evidence, check or findings have changed."""
 
 
 class PullRequestChanged(Announcement):
@@ -143,9 +143,9 @@ def _of_request(row: RequestRow) -> Found:
 def _of_task(row: TaskRow) -> Found:
     if _changed(row, "phase"):
         yield TaskMoved
-    if _changed(row, "urged", "after", "start", "waiting"):
+    if _changed(row, "urged", "after", "start", "waiting", "approval"):
         yield TaskReprioritized
-    if _changed(row, "head", "evidence", "check"):
+    if _changed(row, "head", "evidence", "check", "findings"):
         yield EvidenceRecorded
     if _changed(row, "pull_request"):
         yield PullRequestChanged

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.contract import Returns
 from quarterdeck.api.methods import pulls, tasks
 from quarterdeck.api.methods.projects import SetProject
+from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.actions import action_label
@@ -77,7 +78,11 @@ class TaskAction:
 
 
 async def _merge(target: Target) -> None:
-    await target.call(tasks.MergeTask, commit=target.seen)
+    """After a failed check a merge would most likely start a paid turn, so it asks first."""
+    if target.task.check and not target.task.check.passed:
+        await _edit_and_merge(target)
+    else:
+        await target.call(tasks.MergeTask, commit=target.seen)
 
 
 async def _edit_and_merge(target: Target) -> None:
@@ -91,12 +96,29 @@ async def _edit_and_merge(target: Target) -> None:
             raise KnownError("merging.MESSAGE_EMPTY")
 
     title = Tr("merging.merge_title", task=target.task.id)
-    form = Field(Tr("merging.message"), editor)
-    dialog = Dialog(target.owner, title, form, action=Tr("actions.merge"), submit=require_message, width=620)
+    anyway = CheckBox(Tr("merging.anyway"))
+    form: list[QWidget] = [Field(Tr("merging.message"), editor), anyway]
+    if target.task.check and not target.task.check.passed:
+        form.insert(0, Label(Tr("merging.check_failed_body"), tone="muted", wrap=True))
+    dialog = Dialog(target.owner, title, *form, action=Tr("actions.merge"), submit=require_message, width=620)
     editor.submitted.connect(dialog.submit)
     if await dialog.ask():
-        message = editor.toPlainText()
-        await target.call(tasks.MergeTask, commit=target.seen, message=None if message == draft else message)
+        message = editor.toPlainText() if editor.toPlainText() != draft else None
+        await target.call(tasks.MergeTask, commit=target.seen, message=message, anyway=anyway.isChecked())
+
+
+async def _approve(target: Target) -> None:
+    seen = SeenTask(task=target.task.id, commit=target.seen)
+    _require_done(await target.link.call(tasks.ApproveTasks(project=target.task.project, tasks=[seen])))
+
+
+async def _unapprove(target: Target) -> None:
+    _require_done(await target.link.call(tasks.UnapproveTasks(project=target.task.project, tasks=[target.task.id])))
+
+
+def _require_done(decisions: Decisions) -> None:
+    if decisions.refused:
+        raise decisions.refused[0].reason.to_error()
 
 
 async def _ask_for_review(target: Target) -> None:
@@ -180,6 +202,8 @@ TASK_ACTIONS = {
     action.name: action
     for action in (
         TaskAction("merge", "git-merge", _merge, "Ctrl+Shift+M"),
+        TaskAction("approve", "list-checks", _approve, "Ctrl+Shift+A"),
+        TaskAction("unapprove", "undo-2", _unapprove),
         TaskAction("accept", "check", lambda target: target.call(tasks.AcceptTask)),
         TaskAction("resume", "play", lambda target: target.call(tasks.ResumeTask, agent=target.agent)),
         TaskAction("send-findings", "send", lambda target: target.call(tasks.SendFindings)),

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarterdeck.api.contract import Command, Query, Returns
+from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.base import Model
 from quarterdeck.domain.diffs import Diff, LineComment
 from quarterdeck.domain.tasks import Task, TaskSpec
@@ -88,6 +89,29 @@ class MergeTask(_TaskCommand, Returns[Task]):
     after_crash = "repeat"
     commit: str | None = None  # the one that the person reviewed; refused if the task has moved on
     message: str | None = None  # the commit message, in place of `Task.commit_message`
+    anyway: bool = False  # land although the check or a hook fails; the task's warnings then say so
+
+
+class ApproveTasks(Command, Returns[Decisions]):
+    """Puts tasks in line to land, and returns at once. With `ready`, also every finished task that nothing holds.
+
+    A task that is refused does not keep the others from being approved.
+    """
+
+    method = "task.approve"
+    after_crash = "answer"
+    project: str
+    tasks: list[SeenTask] = []
+    ready: bool = False
+
+
+class UnapproveTasks(Command, Returns[Decisions]):
+    """Takes tasks out of the line."""
+
+    method = "task.unapprove"
+    after_crash = "answer"
+    project: str
+    tasks: list[str]
 
 
 class RevertTask(_TaskCommand, Returns[Task]):

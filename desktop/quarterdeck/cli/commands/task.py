@@ -8,6 +8,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.evidence import (
+    approval_fact,
     change_facts,
     check_fact,
     edited_tests_fact,
@@ -25,6 +26,8 @@ _COMMENT = re.compile(r"(.+?):(-?)(\d{1,9}):\s*(.+)", re.DOTALL)
 
 
 def _state(task: Json) -> tuple[str, str]:
+    if task["state"] == "finished" and (approval := approval_fact(task)):
+        return str(approval.text), "accent"
     name = translate(f"cli_task.state_{task['state']}", {}, fallback=task["state"])
     return name, _STATE_STYLES.get(task["state"], "good" if task["state"] == "finished" else "muted")
 
@@ -58,7 +61,8 @@ def _finding(task: Json, finding: Json) -> str:
 
 def _show(task: Json) -> str:
     details = task["details"]
-    warnings = [phrase(task["waiting"]), *(str(fact.text) for fact in warning_facts(task))]
+    waiting = task["waiting"] if task["state"] == "queued" else None  # an approved task's state says it
+    warnings = [phrase(waiting), *(str(fact.text) for fact in warning_facts(task))]
     if stale := stale_fact(task):
         warnings.append(str(stale.detail))
     facts = [
@@ -133,7 +137,7 @@ def log(cli: Cli, project: str, task: str, of: str | None) -> Json:
 
 
 direct(
-    "task merge PROJECT TASK [--commit HASH] [--message TEXT]",
+    "task merge PROJECT TASK [--commit HASH] [--message TEXT] [--anyway]",
     "cli_task.merge",
     "task.merge",
     show=said("cli_task.merged"),

@@ -127,7 +127,9 @@ class TaskActions:
 
         return await self._act(caller, project, named, resume)
 
-    async def merge(self, caller: Caller, project: str, named: str, commit: str | None, message: str | None) -> Task:
+    async def merge(
+        self, caller: Caller, project: str, named: str, commit: str | None, message: str | None, *, anyway: bool
+    ) -> Task:
         """The person's own edits in the worktree are committed and checked first."""
         require_person(caller)
         context = await load_named(self._store, project, named)
@@ -142,7 +144,7 @@ class TaskActions:
                 commit = None  # the edits that the diff showed make a new one
         if context.task.phase == "checking" and not context.task.unreported:
             await self._jobs.wait(context.conversation)
-        return await self._merges.merge(caller, context, commit, message)
+        return await self._merges.merge(caller, context, commit, message, anyway=anyway)
 
     async def accept(self, caller: Caller, project: str, named: str) -> Task:
         """Closes a finished task without merging. Only the person may leave changes behind that way."""

@@ -9,9 +9,9 @@ from quarterdeck.engine.following.service import Following
 from quarterdeck.engine.lifecycle.actions import TaskActions
 from quarterdeck.engine.lifecycle.reviewing import Reviewing
 from quarterdeck.engine.lifecycle.turn_policy import WorkerPolicy
-from quarterdeck.engine.merging.attempt import Merger
+from quarterdeck.engine.merging.approvals import Approvals
+from quarterdeck.engine.merging.batches import Batches
 from quarterdeck.engine.merging.forge_merges import ForgeMerges
-from quarterdeck.engine.merging.hooks import CommitHooks
 from quarterdeck.engine.merging.queue import MergeQueue
 from quarterdeck.engine.tasks.archive import Archive
 from quarterdeck.engine.tasks.checkouts import Checkouts
@@ -35,11 +35,12 @@ class TaskParts:
         self.archive = Archive(core, self.worktrees, self.previews)
         self.queue = Queue(core)
         self.overlaps = OverlapWatcher(core)
-        merger = Merger(core, self.worktrees, self.folders, CommitHooks(self.folders, self.commands))
-        self.merges = MergeQueue(core, merger, self.commands, self.jobs, self.archive)
+        self.batches = Batches(core, self.worktrees, self.folders, self.commands)
+        self.merges = MergeQueue(core, self.worktrees, self.batches, self.commands, self.jobs, self.archive)
         self.checks = Checks(
             core, self.worktrees, self.commands, self.folders, self.jobs, self.archive, self.merges.ask_by_rule
         )
+        self.approvals = Approvals(core, self.worktrees, self.checks, self.merges)
         self.forge_merges = ForgeMerges(core, self.merges, self.checks)
         self.following = Following(core, self.merges, LostWork(core.store, self.worktrees, self.checks))
         self.actions = TaskActions(

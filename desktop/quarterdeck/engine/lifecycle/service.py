@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
+from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.diffs import Diff, LineComment
 from quarterdeck.domain.tasks import Task, TaskSpec
@@ -68,6 +69,7 @@ class Tasks(Service):
         core.hooks.removing_project.append(self._clear_project)
 
     async def start(self) -> None:
+        await self._parts.approvals.start()
         await recover(self.core, self._parts)
         self._parts.overlaps.start()
         follow_landings(self.core)
@@ -196,9 +198,24 @@ class Tasks(Service):
     # Closing
 
     async def merge(
-        self, caller: Caller, project: str, named: str, commit: str | None = None, message: str | None = None
+        self,
+        caller: Caller,
+        project: str,
+        named: str,
+        commit: str | None = None,
+        message: str | None = None,
+        *,
+        anyway: bool = False,
     ) -> Task:
-        return await self._parts.actions.merge(caller, project, named, commit, message)
+        return await self._parts.actions.merge(caller, project, named, commit, message, anyway=anyway)
+
+    async def approve(
+        self, caller: Caller, project: str, named: Sequence[SeenTask], *, ready: bool = False
+    ) -> Decisions:
+        return await self._parts.approvals.approve(caller, project, named, ready=ready)
+
+    async def unapprove(self, caller: Caller, project: str, named: Sequence[str]) -> Decisions:
+        return await self._parts.approvals.withdraw(caller, project, named)
 
     async def revert(self, caller: Caller, project: str, named: str) -> Task:
         task = await revert(self.store, self._parts.worktrees, caller, project, named)

@@ -107,7 +107,8 @@ def _pause_hold(tx: Tx, context: TaskContext, *, starting: bool) -> Phrase | Non
 
 
 def _unreviewed(tx: Tx, project: ProjectRow) -> list[TaskRow]:
-    return [context.task for context in contexts_in(tx, project.id, ["finished"]) if context.task.has_changes]
+    finished = [context.task for context in contexts_in(tx, project.id, ["finished"])]
+    return [task for task in finished if task.has_changes and task.approval is None]
 
 
 def _cap_unreviewed(tx: Tx, project: ProjectRow) -> None:

@@ -1,4 +1,4 @@
-"""The one check or merge that may be going on for each task."""
+"""The one check that may be going on for each task."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -23,7 +23,7 @@ class TaskJobs:
         self._jobs: dict[str, asyncio.Task[None]] = {}
 
     def begin(self, context: TaskContext, work: Callable[[], Coroutine[Any, Any, None]]) -> asyncio.Task[None]:
-        """Starts a check or a merge, in place of whichever was going on."""
+        """Starts a check, in place of whichever was going on."""
         earlier = self._jobs.get(context.conversation)
 
         async def take_over() -> None:
@@ -63,7 +63,7 @@ class TaskJobs:
 def _give_up(context: TaskContext, fault: KnownError) -> None:
     if context.task.phase == "checking":
         transitions.check_abandoned(context.task)
-    elif context.task.phase == "merging":
+    elif context.task.phase == "merging" or (context.task.phase == "finished" and context.task.approval):
         transitions.merge_failed(context.task)
     else:
         return

@@ -70,11 +70,14 @@ def merge_requested(task: TaskRow, now: float, *, by_rule: bool) -> None:
 def merge_failed(task: TaskRow) -> None:
     _move(task, "finished")
     task.landing = None
+    task.merge_anyway = False
 
 
 def landed(task: TaskRow, landing: Landing) -> None:
     _move(task, "merged")
     task.landed = landing
+    task.approval = None
+    task.merge_anyway = False
     task.landing = None
     task.head = task.start = landing.head  # any further work begins here
     task.warnings = {}
@@ -94,6 +97,7 @@ def reverted(task: TaskRow, *, start: str, head: str) -> None:
 
 def accepted(task: TaskRow) -> None:
     _move(task, "accepted")
+    task.approval = None
 
 
 def halted(task: TaskRow) -> None:
@@ -102,6 +106,7 @@ def halted(task: TaskRow) -> None:
         _move(task, "finished")
     elif task.phase in ACTIVE:
         _move(task, "cancelled")
+    task.merge_anyway = False
     task.unreported = False
     task.question = None
     task.urged = False

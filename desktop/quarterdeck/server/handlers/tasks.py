@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from quarterdeck.api.methods import tasks as api
+from quarterdeck.domain.approvals import Decisions
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.diffs import Diff
 from quarterdeck.domain.tasks import Task
@@ -43,7 +44,17 @@ async def get_log(engine: Engine, caller: Caller, call: api.ReadLog) -> str:
 
 @handles(api.MergeTask)
 async def merge_task(engine: Engine, caller: Caller, call: api.MergeTask) -> Task:
-    return await engine.tasks.merge(caller, call.project, call.task, call.commit, call.message)
+    return await engine.tasks.merge(caller, call.project, call.task, call.commit, call.message, anyway=call.anyway)
+
+
+@handles(api.ApproveTasks)
+async def approve_tasks(engine: Engine, caller: Caller, call: api.ApproveTasks) -> Decisions:
+    return await engine.tasks.approve(caller, call.project, call.tasks, ready=call.ready)
+
+
+@handles(api.UnapproveTasks)
+async def unapprove_tasks(engine: Engine, caller: Caller, call: api.UnapproveTasks) -> Decisions:
+    return await engine.tasks.unapprove(caller, call.project, call.tasks)
 
 
 @handles(api.RevertTask)

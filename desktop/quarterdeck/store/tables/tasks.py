@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Index
 from sqlmodel import Field
 
+from quarterdeck.domain.approvals import Approval
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.checked_tests import EditedTest
 from quarterdeck.domain.checkpoints import Checkpoint
@@ -76,6 +77,8 @@ class TaskRow(Row, table=True):
     landed_message: str | None = None  # kept for a revert
     merge_asked_at: float = 0
     merge_by_rule: bool = False
+    merge_anyway: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
+    approval: Approval | None = record(Approval)
     landing: Landing | None = record(Landing)  # written before the base moves, so that a crash can be sorted out
     landed: Landing | None = record(Landing)
     pull_request: PullRequest | None = record(PullRequest)
@@ -115,6 +118,10 @@ class TaskRow(Row, table=True):
     def commit_message(self, title: str) -> str:
         return self.merge_message or self.drafted_message or title
 
+    def update_approval(self, **fields: object) -> None:
+        if self.approval:
+            self.approval = self.approval.model_copy(update=fields)
+
     def forget_worktree(self) -> None:
         self.worktree = None
         self.set_up = False
@@ -129,6 +136,7 @@ class TaskRow(Row, table=True):
         facts = self.facts(worker)
         state, step = state_of(facts)
         findings = self.all_findings
+        waiting = self.approval.waiting if self.approval and state == "finished" else self.waiting
         return Task(
             id=self.id,
             project=self.project,
@@ -140,7 +148,7 @@ class TaskRow(Row, table=True):
             branch=self.branch,
             worktree=self.worktree,
             after=[f"T{number}" for number in self.after],
-            waiting=self.waiting if step == "queued" else None,
+            waiting=waiting if step == "queued" else None,
             warnings=[*(finding.text for finding in findings), *self.warnings.values()],
             findings=findings,
             blocked=Blocked.from_phrase(self.warnings[BLOCKED]) if BLOCKED in self.warnings else None,
@@ -149,6 +157,10 @@ class TaskRow(Row, table=True):
             pull_request=self.pull_request,
             merge_commit=self.landed.after if self.landed and self.phase == "merged" else None,
             commit_message=self.commit_message(worker.title) if self.has_changes and self.phase != "merged" else None,
+            approved=self.approval is not None,
+            place_in_line=self.approval.place if self.approval else None,
+            approval_ended=self.warnings.get("approval"),
+            reviewed_commit=self.reviewed,
             preview_url=self.preview_url,
             actions=actions_of(facts),
             next_action=next_action_of(facts),
@@ -171,6 +183,8 @@ class TaskRow(Row, table=True):
             check_failed=self.check is not None and not self.check.passed,
             has_findings=bool(self.all_findings),
             has_holding_finding=self.has_holding_finding,
+            approved=self.approval is not None,
+            in_batch=self.approval is not None and self.approval.in_batch,
             is_landing=self.landing is not None,
             has_open_pull=self.has_open_pull,
         )

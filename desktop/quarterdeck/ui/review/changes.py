@@ -64,6 +64,10 @@ async def _prepare(diff: Diff, earlier: dict[str, ShownFile]) -> list[ShownFile]
     return files
 
 
+def _outgrew_approval(task: Task) -> bool:
+    return task.approval_ended is not None and task.reviewed_commit != (task.evidence and task.evidence.commit)
+
+
 class ChangesPage(TaskPage):
     comments_changed = Signal()
 
@@ -75,6 +79,7 @@ class ChangesPage(TaskPage):
         self._diff: Diff | None = None
         self.review: ReviewDraft | None = None  # of the task on show, once it is read
         self._wide: bool | None = None
+        self._approval_ended = False  # as of the last load
         self._places: dict[str, tuple[int, int]] = {}  # the scroll position and cursor of tasks seen before
         self.view, self.tree = DiffView(), FileTree()
         self.find_bar = DiffFind(self.view)
@@ -144,6 +149,7 @@ class ChangesPage(TaskPage):
             self._places[self.task.conversation] = self.view.top, self.view.at
         self.commit = None
         self._diff = None
+        self._approval_ended = False
         self._scope.choose("all")
         self.review = None
         self.view.comments = []
@@ -172,9 +178,11 @@ class ChangesPage(TaskPage):
         worker = self.link.conversations.get(task.conversation)
         progress = worker.active_at if worker and task.state == "working" else None  # the diff has uncommitted work too
         evidence = task.evidence
-        return task.state, progress, evidence and (evidence.commit, evidence.base_commit, evidence.tests_edited)
+        compared = evidence and (evidence.commit, evidence.base_commit, evidence.tests_edited)
+        return task.state, progress, compared, _outgrew_approval(task)
 
     async def load(self, task: Task) -> None:
+        self._follow_approval(task)
         since = self._scope.current == "since"
         await self.read_review(task)
         diff = await self.link.call(GetDiff(project=task.project, task=task.id, since_review=since))
@@ -202,6 +210,13 @@ class ChangesPage(TaskPage):
             tool.setVisible(bool(files))
         self._stack.setCurrentWidget(self._splitter if files else self._empty)
         self.setFocusProxy(self.view if files else self._scope)
+
+    def _follow_approval(self, task: Task) -> None:
+        """What the person approved needs no second reading, so the page turns to what has changed since."""
+        ended = _outgrew_approval(task)
+        if ended and not self._approval_ended:
+            self._scope.choose("since")
+        self._approval_ended = ended
 
     def _show_files(self, files: list[ShownFile]) -> None:
         self.view.files = files

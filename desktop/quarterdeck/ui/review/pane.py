@@ -35,6 +35,7 @@ KEYS = (
     ("Ctrl+F", "review.find"),
     ("Ctrl+Return", "review.key_send"),
     (TASK_ACTIONS["merge"].keys, "actions.merge"),
+    (TASK_ACTIONS["approve"].keys, "actions.approve"),
 )
 
 

@@ -74,6 +74,12 @@ def keep_commit_messages() -> None:
     op.add_column("tasks", sa.Column("landed_message", sa.String(), nullable=True))
 
 
+@step
+def add_approvals() -> None:
+    op.add_column("tasks", sa.Column("approval", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("merge_anyway", sa.Boolean(), nullable=False, server_default="0"))
+
+
 # Coordinator, memory and triggers
 
 
