@@ -18,9 +18,17 @@ async def test_what_lands_is_what_was_shown_and_nothing_is_lost(deck, seed):
     await Game(deck, seed).play(tasks=2)
 
 
+async def long_game(deck):
+    await Game(deck, seed=0).play(tasks=12)
+
+
+async def test_the_long_game_passes_with_every_guard_in(deck):
+    await long_game(deck)
+
+
 async def fails_with(deck, complaint):
     with pytest.raises(AssertionError, match=complaint):
-        await Game(deck, seed=0).play(tasks=12)
+        await long_game(deck)
 
 
 async def test_it_fails_if_a_landing_merges_the_branch_and_not_the_diff(deck, monkeypatch):
