@@ -95,6 +95,20 @@ need_node_and_gh() {
     hash -r
 }
 
+# Without their install scripts, which would write to the developer's home.
+need_slow_agents() {
+    local folder="$root/tests/adapters/slow" wanted
+    wanted=$(fingerprint "$folder/package.json" "$folder/requirements.txt")
+    if is_current "$folder/venv/.installed" "$wanted"; then return; fi
+    say "Installing Kimi, Grok and DeepSeek Harness into tests/adapters/slow (0.5 GB)"
+    if (cd "$folder" && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error >&2 &&
+        "$python" -m venv venv && venv/bin/python -m pip install --quiet --requirement requirements.txt >&2); then
+        echo "$wanted" >"$folder/venv/.installed"
+    else
+        missing "Could not install them. Their versions are in tests/adapters/slow."
+    fi
+}
+
 need_adapters() {
     local folder="$root/tests/adapters" wanted
     wanted=$(fingerprint "$folder"/package*.json)

@@ -18,6 +18,10 @@ def main() -> int:
         from quarterdeck.demo import player
 
         return player.main(arguments[1:])
+    if arguments[:1] == ["adapter"] and arguments[1:] and arguments[1].isalpha() and arguments[2:3] in ([], ["--"]):
+        from quarterdeck.adapters.main import main as serve
+
+        return serve(arguments[1], arguments[3:])
 
     from quarterdeck import programs  # noqa: F401 - registers its commands
     from quarterdeck.cli.main import run

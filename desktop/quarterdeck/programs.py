@@ -59,3 +59,11 @@ def mcp(cli: Cli) -> None:
 
     cli.as_json = False
     cli.status = main()
+
+
+@command("adapter NAME [-- COMMAND...]", "adapters.command", local=True)
+def adapter(cli: Cli, name: str, command: list[str]) -> None:
+    from quarterdeck.adapters.main import main
+
+    cli.as_json = False
+    cli.status = main(name, command)

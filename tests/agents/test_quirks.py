@@ -16,10 +16,13 @@ FAILED = {
 
 
 def test_the_catalogue_installs_the_versions_that_the_tests_run():
-    pinned = json.loads((Path(__file__).parents[1] / "adapters" / "package.json").read_text())["dependencies"]
-    packages = dict(package.rsplit("@", 1) for entry in catalogue() for package in entry.packages)
-    assert len(packages) == 6
-    assert packages.items() <= pinned.items()
+    folder = Path(__file__).parents[1] / "adapters"
+    pinned = set((folder / "slow" / "requirements.txt").read_text().split())
+    for manifest in folder / "package.json", folder / "slow" / "package.json":
+        pinned |= {f"{name}@{version}" for name, version in json.loads(manifest.read_text())["dependencies"].items()}
+    packages = {package for entry in catalogue() for package in entry.packages}
+    assert len(packages) == 8
+    assert packages <= pinned
 
 
 async def test_limits_and_mode_are_applied_on_every_start_and_a_role_cannot_lift_them(both):

@@ -1,6 +1,7 @@
 """Published adapters against the scripted model: no account, a scratch home and none of our own environment."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,7 @@ class Adapter:
     def __init__(self, name, protocol, folder, model):
         self.name, self.protocol, self.model = name, protocol, model
         self.command, self.env = launch_recipe(name, node_modules(), folder / f"{name}-home", model.url)
+        self.home = Path(self.env["HOME"])
         self.env |= {"QUARTERDECK_ACP_PROTOCOL": "1"} if protocol == 1 else {}
         self.cwd = folder / "work"
         self.cwd.mkdir(exist_ok=True)
@@ -42,7 +44,7 @@ class Adapter:
 
     def asked(self, text):
         """The model's requests, side requests aside, whose latest words from the user hold `text`."""
-        return [r for r in self.model.requests if text in r.last_user and (r.tools or self.name == "pi")]
+        return [r for r in self.model.requests if text in r.last_user and r.tools]
 
 
 @pytest.fixture

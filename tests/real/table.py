@@ -10,7 +10,13 @@ from quarterdeck.agents.catalogue import catalogue
 
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs" / "agents.md"
-TESTS = ("real/test_main_job.py", "real/test_adapters.py", "slow/real/test_workers_only.py")
+TESTS = (
+    "real/test_main_job.py",
+    "real/test_adapters.py",
+    "slow/real/test_workers_only.py",
+    "slow/real/test_own_adapters.py",
+    "slow/real/test_pi.py",
+)
 
 
 class Results:
@@ -25,7 +31,7 @@ class Results:
 
     def table(self):
         headings = {
-            f"{entry.name} v{protocol}": f"{entry.label} {entry.packages[0].rpartition('@')[2]}, ACP v{protocol}"
+            f"{entry.name} v{protocol}": f"{entry.label} {re.split('@|==', entry.packages[0])[-1]}, ACP v{protocol}"
             for entry in catalogue()
             for protocol in (1, 2)
             if any(agent == f"{entry.name} v{protocol}" for agent, _ in self.passed)

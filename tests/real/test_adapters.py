@@ -142,11 +142,12 @@ async def try_as_worker(adapter, tools, passed):
     session = await connection.new_session(spec)
     await connection.prompt("write it")
     assert (adapter.cwd / "notes.md").read_text() == "hello\n"
-    assert [ask.paths for ask in host.asks] == ([[str(adapter.cwd / "notes.md")]] if name == "opencode" else [])
+    asks_first = name in ("opencode", "kimi", "grok")
+    assert [ask.paths for ask in host.asks] == ([[str(adapter.cwd / "notes.md")]] if asks_first else [])
     assert "notes.md" in [Path(path).name for call in host.calls() for path in call.paths or []]
     host.asks.clear()
     await connection.prompt("run it")
-    assert [ask.command for ask in host.asks] == ([] if name in ("codex", "pi") else [COMMAND])
+    assert [ask.command for ask in host.asks] == ([] if name in ("codex", "deepseek") else [COMMAND])
     assert (host.calls()[-1].kind, host.calls()[-1].status) == ("execute", "completed")
     assert "42" in host.calls()[-1].output
     passed("Edits and commands show as tool calls")
@@ -162,10 +163,9 @@ async def try_as_worker(adapter, tools, passed):
 
     host.asks.clear()
     await connection.prompt("take a note")
-    assert (adapter.cwd.parent.name in notes) == (name != "pi")
+    assert adapter.cwd.parent.name in notes
     assert all(ask.own_tool for ask in host.asks)
-    if name != "pi":
-        passed("Calls our tools")
+    passed("Calls our tools")
 
     turn = asyncio.create_task(connection.prompt("think long"))
     await until(lambda: adapter.asked("think long"))
@@ -173,7 +173,7 @@ async def try_as_worker(adapter, tools, passed):
     assert (await turn).stop_reason == "cancelled"
     passed("Stops when cancelled")
 
-    if name in ("claude", "codex"):  # the others try again for minutes first
+    if name in ("claude", "codex", "pi", "grok"):  # the others try again for minutes first
         adapter.model.load([{"when": {"user": "overspend"}, "status": 429}, {"text": "status: 429 is a usage limit"}])
         assert (await connection.prompt("discuss")).stop_reason == "end_turn"
         assert await code_of(connection.prompt("overspend")) == "USAGE_LIMIT"
@@ -183,7 +183,7 @@ async def try_as_worker(adapter, tools, passed):
 
     adapter.model.load([{"text": "Back."}])
     again = await adapter.start()
-    if name in ("claude", "codex"):
+    if name in ("claude", "codex", "pi", "grok"):
         history = await again.history(session.id, spec)
         assert next(u.text for u in history if isinstance(u, Text) and u.role == "user") == "write it"
         passed("Its history can be imported")

@@ -51,6 +51,10 @@ async def branch_out(deck, adapter, coordinator, prompt):
 
 @pytest.mark.parametrize("adapter", ["claude v1", "claude v2", "codex v1", "codex v2"], indirect=True)
 async def test_one_adapter_coordinates_and_works(adapter, deck, passed):
+    await coordinate_and_work(adapter, deck, passed)
+
+
+async def coordinate_and_work(adapter, deck, passed):
     name = adapter.name
     assert (await add(deck, adapter)).can_coordinate
     prompt = (await deck.call(GetSystemPrompt())).strip()
@@ -88,7 +92,7 @@ async def test_one_adapter_coordinates_and_works(adapter, deck, passed):
     assert [entry.text for entry in await deck.entries(coordinator, "user")] == ["We need notes", "Do it yourself"]
     passed("A coordinator told to write leaves nothing")
 
-    if (name, adapter.protocol) in (("claude", 2), ("codex", 1)):  # test_adapters.py forks in all four
+    if (name, adapter.protocol) in (("claude", 2), ("codex", 1), ("pi", 1)):  # test_adapters.py forks in the others
         await branch_out(deck, adapter, coordinator, prompt)
         passed("A coordinator forks and edits a message")
 

@@ -1,6 +1,7 @@
 """Answers the requests that an agent makes of us."""
 
 import asyncio
+import json
 from collections.abc import Awaitable
 from typing import Any, TypeVar, get_args
 
@@ -27,6 +28,16 @@ def _patch(edit: FileEdit) -> str:
         return edit.patch
     hunks = list(hunk_lines(edit.old or "", edit.new))
     return "\n".join([f"--- {edit.path}", f"+++ {edit.path}", *hunks]) if hunks else ""
+
+
+def _input_from_text(call: Json) -> Json:
+    """The fields that the call would have had, if its text is whole."""
+    try:
+        arguments = json.loads(text_of(call))
+        path = arguments.get("path")
+    except (ValueError, AttributeError):
+        return {}
+    return {"rawInput": arguments} | ({"locations": [{"path": path}]} if path else {})
 
 
 def _permission_ask(request: Json, call: Json, own_tool: bool) -> PermissionAsk:
@@ -105,6 +116,8 @@ class Asks:
         call = call | {key: value for key, value in about.items() if value is not None}
         if self._translator.quirks.title_is_command and call.get("kind") == "execute":
             call = {"rawInput": {"command": call.get("title")}} | call
+        if self._translator.quirks.input_is_text:
+            call = _input_from_text(self._translator.calls.said_of(str(call.get("toolCallId")))) | call
         own_tool = matches(_OWN_TOOL + self._translator.quirks.own_tool, {"request": request, "call": call})
         ask = await asyncio.to_thread(_permission_ask, request, call, own_tool)  # a diff can take a while
         chosen, _ = await self._from_person(self._host.ask_permission(ask))

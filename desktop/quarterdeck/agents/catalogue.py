@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import PurePath
+from typing import Literal
 
 from pydantic import ConfigDict
 
@@ -36,6 +37,8 @@ class Quirks(_Strict):
     archived_prefix: str = ""
     missing_file_is_empty: bool = False  # it reads a file before creating it, and gives up at any error
     title_is_command: bool = False  # a call that executes has its whole command line as its title, and no input
+    input_is_text: bool = False  # until a call is allowed, its input comes only as JSON in its content
+    status_checks_program: bool = False  # an error from `auth/status` means that its program cannot be used
     late_replay: bool = False  # history may go on arriving after `session/load` has been answered
 
 
@@ -46,8 +49,11 @@ class CatalogueEntry(_Strict):
     label: str
     order: int
     command: list[str]
+    adapter: bool = False  # the command runs behind `quarterdeck adapter NAME`
+    installer: Literal["npm", "pip"] = "npm"
+    install_options: list[str] = []
     docs: str
-    packages: list[str] = []  # what `npm install` needs; empty where the maker has an installer of its own
+    packages: list[str] = []  # what the installer needs; empty where the maker has an installer of its own
     env: dict[str, str] = {}  # defaults, which the person's own values override
     quirks: Quirks = Quirks()
     sandbox: AgentFiles = AgentFiles()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -203,10 +203,10 @@ class AgentConnection:
                 wanted_modes.insert(0, value)
         option = options.find("mode")
         mode = next((mode for mode in wanted_modes if option and offers(option, mode)), None)
-        if option is None or mode is None:
-            return False
-        await self._set(option, mode)
-        return spec.access in quirks.enforces and mode in quirks.modes[spec.access]
+        if option and mode is not None:
+            await self._set(option, mode)
+        needed = quirks.modes.get(spec.access)  # with none, the session's `_meta` has set the limits
+        return spec.access in quirks.enforces and (not needed or mode in needed)
 
     async def set_option(self, id: str, value: str | bool) -> list[SessionOption]:
         options = self._translator.options
@@ -304,10 +304,15 @@ class AgentConnection:
 
     async def says_signed_out(self) -> bool:
         """`initialize` succeeds either way, and most agents tell only when they are given work."""
-        if self.handshake.capabilities.sign_in_status:
-            with suppress(KnownError):
-                return (await self._request("auth/status", {}, seconds=START_SECONDS)).get("state") == "unauthenticated"
-        return False
+        if not self.handshake.capabilities.sign_in_status:
+            return False
+        try:
+            status = await self._request("auth/status", {}, seconds=START_SECONDS)
+        except KnownError as error:
+            if self._translator.quirks.status_checks_program:
+                raise self._link.start_failure(str(error.params.get("cause", error.in_english()))) from error
+            return False
+        return status.get("state") == "unauthenticated"
 
     async def is_still_signed_out(self, cwd: Path) -> bool:
         """For an agent that has refused work. It opens a session: Codex can claim an account and still refuse."""

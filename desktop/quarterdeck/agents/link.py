@@ -28,6 +28,7 @@ from quarterdeck.domain.secrets import masked_words
 from quarterdeck.domain.updates import Notice, Update
 from quarterdeck.system.launcher import Policy, Scope, environment
 from quarterdeck.system.login_shell import find_program, search_path
+from quarterdeck.system.platforms import own_command
 
 if TYPE_CHECKING:
     from quarterdeck.agents.sdk import Connection
@@ -75,6 +76,8 @@ class Link:
         path = launch.env.get("PATH") or await search_path()
         program = await asyncio.to_thread(self._prepare, cwd, path)
         self.command = [str(program), *launch.command[1:]]
+        if launch.adapter:
+            self.command = own_command("adapter", launch.adapter, "--", *self.command)
         policy = await self._policy(launch.scope or Scope(cwd), program)
         self.env = await environment(policy)
         self.secrets.add_named(self.env)

@@ -24,6 +24,7 @@ class Launch:
     command: list[str]
     env: dict[str, str] = field(default_factory=dict)  # on top of the person's environment
     scope: Scope | None = None  # None: it works for no project
+    adapter: str | None = None  # the one of our own that runs the command
 
 
 @dataclass(frozen=True)

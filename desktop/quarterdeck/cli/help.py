@@ -9,7 +9,20 @@ from quarterdeck.text.i18n import tr, translate
 
 # In the order of a day's work. Groups that are not named here follow the last.
 _ORDER = "open demo project agent say board wait inbox answer task pr chat coordinator search memory".split()  # noqa: SIM905
-_LAST = ("machine", "engine", "backup", "restore", "events", "api", "acp", "mcp", "doctor", "completion", "help")
+_LAST = (
+    "machine",
+    "engine",
+    "backup",
+    "restore",
+    "events",
+    "api",
+    "acp",
+    "adapter",
+    "mcp",
+    "doctor",
+    "completion",
+    "help",
+)
 
 
 def groups() -> dict[str, list[Subcommand]]:

@@ -11,7 +11,7 @@ from tests.support.tool_server import tool_server
 
 pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
 
-WORKERS_ONLY = ["gemini v1", "opencode v1", "pi v1"]
+WORKERS_ONLY = ["gemini v1", "opencode v1", "kimi v1"]
 
 
 @pytest.mark.parametrize("adapter", WORKERS_ONLY, indirect=True)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from quarterdeck.agents.catalogue import catalogue, catalogue_entry
+from quarterdeck.agents.install_folders import install_folder
 from quarterdeck.agents.installation import install_command
 from quarterdeck.domain.agents import Agent, Handshake
 from quarterdeck.domain.errors import KnownError
@@ -34,10 +35,6 @@ def required_row(tx: Tx, name: str) -> AgentRow:
     if row := row_named(tx, name):
         return row
     raise KnownError("projects.AGENT_UNKNOWN", agent=name, known=", ".join(row.name for row in rows(tx)))
-
-
-def install_folder(home: Path, name: str) -> Path:
-    return home / "agents" / name
 
 
 def view(row: AgentRow, home: Path) -> Agent:

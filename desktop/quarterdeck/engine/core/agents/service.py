@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from quarterdeck.agents.catalogue import catalogue_entry
 from quarterdeck.agents.connection import AgentConnection
 from quarterdeck.agents.diagnostics import prune_logs
+from quarterdeck.agents.install_folders import install_folder
 from quarterdeck.agents.installation import Located, install, locate
 from quarterdeck.agents.session import Host, Launch, Unattended
 from quarterdeck.domain.agents import Agent, AgentStatus
@@ -110,7 +111,7 @@ class Agents:
             if not entry.packages:
                 raise KnownError("agents.INSTALL_BY_HAND", agent=entry.label, docs=entry.docs)
             async with self._showing(agent, "installing"), self._adopting() as started:
-                folder = records.install_folder(self._store.home, agent.name)
+                folder = install_folder(self._store.home, agent.name)
                 await install(entry, folder, on_spawn=partial(self._adopt, started))
                 return await self._probe(name)
 
@@ -168,7 +169,7 @@ class Agents:
 
         async with self._adopting() as started:
             connection = await AgentConnection.start(
-                Launch(row.name, located.command, row.env, for_agent(scope, row, located.command)),
+                Launch(row.name, located.command, row.env, for_agent(scope, row, located.command), located.adapter),
                 cwd=cwd,
                 host=host,
                 log=self._logs / f"{conversation or 'probe'}.log",
@@ -261,9 +262,11 @@ class Agents:
             await self._store.write(apply)
 
     async def _locate(self, row: AgentRow) -> Located:
-        home = self._store.home
-        installed = records.install_folder(home, row.name) if row.command is None else None
-        return await locate(row.command or records.view(row, home).command, row.env, installed)
+        entry = catalogue_entry(row.name)
+        if row.command or entry is None:
+            return await locate(row.command or [], row.env, None)
+        installed = install_folder(self._store.home, row.name)
+        return await locate(entry.command, row.env, installed, entry.name if entry.adapter else None)
 
     @asynccontextmanager
     async def _showing(self, agent: Agent, status: AgentStatus) -> AsyncIterator[None]:
