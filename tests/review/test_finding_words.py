@@ -37,7 +37,7 @@ def test_a_card_the_command_line_and_a_wake_say_the_same():
 @pytest.mark.parametrize(("kind", "tone"), [("tests_removed", "warning"), ("unproved", "success")])
 def test_only_a_finding_that_holds_takes_the_green_tick_away(kind, tone):
     check, remark, *_ = card_facts(task_with(next(each for each in every_kind("new") if each.kind == kind)))
-    assert (check.tone, str(remark.text)) == (tone, "exit code only")
+    assert (check.tone, str(remark.text)) == (tone, "(exit code only)")
 
 
 def test_a_crowded_card_says_how_many_it_leaves_out():

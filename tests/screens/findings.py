@@ -58,4 +58,4 @@ async def findings(window, project):
     review.tabs.choose("changes")
     link.apply(ConversationChanged(conversation=card))
     for each in cards[1:]:
-        link.apply(ConversationRemoved(conversation=each.id, project=project.id))
+        link.apply(ConversationRemoved(conversation=each.id))

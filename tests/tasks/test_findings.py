@@ -33,6 +33,21 @@ async def test_a_worker_that_edits_only_the_checkout_needs_the_person_until_it_i
     assert (await crew.call(AcceptTask, task)).state == "accepted"
 
 
+async def test_the_persons_own_edits_during_a_turn_hold_nothing(deck, crew):
+    await deck.add_project()
+    look = {"run": f"cat {deck.repository}/README.md"}
+    await crew.start("Work", look, *writes({"a.txt": ""}), {"gate": "work"})
+    await crew.start("Research", look, {"run": "git gc --auto"}, {"gate": "research"})
+    for gate in ("work", "research"):
+        await crew.at_gate(gate)
+    (deck.repository / "README.md").write_text("mine")
+    for gate in ("work", "research"):
+        deck.agent.open_gate(gate)
+    await deck.settle()
+    assert (await crew.get("T1")).findings == []
+    assert [(each.kind, each.holds) for each in (await crew.get("T2")).findings] == [("outside", False)]
+
+
 async def test_a_stray_file_stops_a_merge_by_rule_but_not_the_persons(deck, crew):
     await deck.add_project(check="true", auto_merge=True)
     task = await crew.finish("Work", {"cart.py": "", "cart.py.orig": ""})

@@ -96,7 +96,7 @@ async def test_a_question_reaches_the_coordinator_once_and_the_person_if_it_goes
 
 
 async def test_running_tasks_that_touch_one_file_are_warned_of_once(deck, crew):
-    await deck.add_project()
+    await deck.add_project(setup="mkdir .venv && touch .venv/python made-by-setup")
     await deck.say("Hello")
     for name in ("one", "two"):
         await crew.start(name, *writes({"README.md": name}), {"gate": name})

@@ -20,7 +20,7 @@ def card_facts(task: Record) -> list[Fact]:
         evidence.exit_code_fact(task),
         evidence.approval_fact(task) if task["state"] != "finished" else None,  # else that is the card's reason
         *evidence.change_facts(task["evidence"]),
-        evidence.edited_tests_fact(task),
+        None if task.get("findings") else evidence.edited_tests_fact(task),  # they say more, and need the room
         None if task["state"] == "working" else evidence.stale_fact(task),
         None if task.get("findings") else evidence.conflict_fact(task),  # an older engine sends no findings
     ]

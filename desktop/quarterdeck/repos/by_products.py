@@ -31,6 +31,11 @@ def is_cache(path: Path) -> bool:
     return path.name in _CACHES or path.suffix in (".pyc", ".egg-info") or os.path.exists(path / "CACHEDIR.TAG")
 
 
+def in_cache(path: str) -> bool:
+    """By the names in a path of git's, without a look at the disk."""
+    return not _CACHES.isdisjoint(path.split("/"))
+
+
 def _stamps(folder: Path, paths: Iterable[str]) -> Stamps:
     found = {}
     for path in paths:

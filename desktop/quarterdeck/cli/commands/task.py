@@ -45,7 +45,7 @@ def _check(task: Json) -> tuple[str, str]:
 
 def _check_in_full(task: Json) -> str:
     remarks = [str(fact.text) for fact in (exit_code_fact(task), edited_tests_fact(task)) if fact]
-    return " · ".join([f"{styled(*_check(task))} {task['check']['commit'][:8]}", *remarks])
+    return "  ".join([f"{styled(*_check(task))} {task['check']['commit'][:8]}", *remarks])
 
 
 def _finding(task: Json, finding: Json) -> str:
@@ -103,7 +103,11 @@ def _patch(diff: Json) -> str:
         patch = each["patch"].removesuffix("\n") or tr("cli_task.not_shown", path=each["path"])
         return "\n".join(map(coloured, patch.split("\n")))
 
-    return "\n".join(map(file, diff["files"])) or tr("cli_task.no_changes")
+    # Before the first file, where `git apply` passes over them.
+    notes = [(test["path"], tr("findings.edited_test", name=test["name"])) for test in diff.get("edited_tests", [])]
+    notes += [(path, tr("findings.uncommitted")) for path in diff.get("uncommitted", [])]
+    heading = [styled(one_line(f"# {path}: {note}"), "waiting") for path, note in notes]
+    return "\n".join([*heading, *map(file, diff["files"])]) or tr("cli_task.no_changes")
 
 
 @command(

@@ -85,8 +85,16 @@ async def outside_findings(store: Store, context: TaskContext, start: str, head:
     findings = []
     for key, paths in found.items():
         if standing := [path for path in sorted(paths) if await _still_stands(key, path, checkout)]:
-            findings.append(_finding(key, standing, checkout.root, head))
+            holds = key != _MEANWHILE or _suspects_worker(task.findings or [], turns)
+            findings.append(_finding(key, standing, checkout.root, head, holds=holds))
     return findings
+
+
+def _suspects_worker(earlier: list[Finding], turns: list[_Turn]) -> bool:
+    """A worker that only ran programs, as a reviewer does, most likely shared its turn with the person's own edits."""
+    if any(finding.text.key == _MEANWHILE and finding.holds for finding in earlier):
+        return True
+    return bool(turns) and (not turns[-1].calls or any(call.kind == "edit" for call in turns[-1].calls))
 
 
 def _turns(entries: list[Entry], last_began: float) -> list[_Turn]:
@@ -197,9 +205,9 @@ async def _still_stands(key: str, path: Path, checkout: _Checkout) -> bool:
     return exists == (key == _WRITTEN)
 
 
-def _finding(key: str, paths: list[Path], root: Path, commit: str) -> Finding:
+def _finding(key: str, paths: list[Path], root: Path, commit: str, *, holds: bool) -> Finding:
     """The sentence has short names, to fit a card. The places have whole paths."""
     in_checkout = all(path.is_relative_to(root) for path in paths)
     names = [printable(path.relative_to(root).as_posix() if in_checkout else path.name) for path in paths]
     text = Phrase.of(key, files=name_few(names))
-    return Finding.of("outside", text, commit, places=[Place(path=printable(str(path))) for path in paths])
+    return Finding.of("outside", text, commit, holds=holds, places=[Place(path=printable(str(path))) for path in paths])

@@ -1,15 +1,20 @@
 """Follows which files running workers touch, so that an overlap shows before either has finished."""
 
+import asyncio
 from contextlib import suppress
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.evidence.overlaps import BEGUN, PATHS_KEPT, note_overlaps
-from quarterdeck.engine.tasks.context import context_of, contexts_in
+from quarterdeck.engine.tasks.context import TaskContext, context_of, contexts_in
+from quarterdeck.repos.by_products import in_cache, without_by_products
 from quarterdeck.repos.diffs import touched_paths
+from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.wording import printable
-from quarterdeck.store.announcements import Announcement, RequestOpened, TurnEnded, TurnProgressed
+from quarterdeck.store.announcements import Announcement, RequestOpened, TaskMoved, TurnEnded, TurnProgressed
 from quarterdeck.store.transaction import Tx
+
+_LOOK_AGAIN_SECONDS = 30  # progress is announced no more often, so an edit followed by silence would go unseen
 
 
 class OverlapWatcher:
@@ -20,10 +25,18 @@ class OverlapWatcher:
 
     def start(self) -> None:
         self._core.store.bus.on_any((TurnProgressed, RequestOpened, TurnEnded), self._on_activity)
+        self._core.store.bus.on_any((TaskMoved, TurnProgressed), self._look_later)
 
     def _on_activity(self, news: Announcement) -> None:
         if news.kind == "worker":
             self._core.jobs.pump((self, news.project), lambda: self._look(news.project), project=news.project)
+
+    def _look_later(self, news: Announcement) -> None:
+        async def look() -> None:
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+            await self._look(news.project)
+
+        self._core.jobs.pump((self, news.project, "later"), look)
 
     async def _look(self, project: str) -> None:
         store = self._core.store
@@ -34,8 +47,7 @@ class OverlapWatcher:
         for context in contexts:
             if context.worker.turn == "running" and context.task.take_in is None:
                 with suppress(KnownError):
-                    paths = await touched_paths(context.folder, context.task.origin)
-                    touched[context.conversation] = [printable(path) for path in paths if "__pycache__/" not in path]
+                    touched[context.conversation] = await _work_so_far(context)
 
         def record(tx: Tx) -> None:
             for conversation, paths in touched.items():
@@ -47,6 +59,14 @@ class OverlapWatcher:
 
         if touched:
             await store.write_eventually(record)
+
+
+async def _work_so_far(context: TaskContext) -> list[str]:
+    """Without what `setup` and tools wrote, which every worktree has."""
+    folder = context.folder
+    paths = await touched_paths(folder, context.task.origin)
+    paths = await asyncio.to_thread(without_by_products, folder, await git_folder(folder), paths)
+    return [printable(path) for path in paths if not in_cache(path)]
 
 
 def _several_begun(tx: Tx, project: str) -> bool:

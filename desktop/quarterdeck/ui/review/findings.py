@@ -31,7 +31,8 @@ from quarterdeck.ui.widgets import (
     row,
 )
 
-_LINK_CHARACTERS = 24
+_LINK_CHARACTERS = 20
+_LINK_PADDING = 5  # a sentence lines up with the words of the links under it
 
 
 class FindingsPanel(QScrollArea):
@@ -87,7 +88,7 @@ class FindingsPanel(QScrollArea):
         return super().eventFilter(watched, event)
 
     def _finding_row(self, task: Task, finding: Finding, fact: Fact, paths: Collection[str]) -> QWidget:
-        links = row(spacing=12)
+        links = row(spacing=4)
         if place := next((each for each in finding.places if each.path in paths), None):
             name = place_name(place.model_dump() | {"path": PurePosixPath(place.path).name})
             name = name if len(name) <= _LINK_CHARACTERS else "…" + name[1 - _LINK_CHARACTERS :]
@@ -96,12 +97,16 @@ class FindingsPanel(QScrollArea):
             label = Tr("findings.compare" if finding.versions else "findings.evidence")
             links.addWidget(Button(label, "link", on_click=partial(self._show_evidence, finding, fact)))
         links.addStretch(1)
-        if "send-findings" in task.actions:
-            links.addWidget(self._send_button(task, finding))
-        words = column(Label(fact.text, "control", wrap=True, selectable=True), links, spacing=2)
+        sentence = Label(fact.text, "control", wrap=True, selectable=True)
+        sentence.setIndent(_LINK_PADDING)
+        words = column(sentence, links, STRETCH, spacing=0)
         icon = IconLabel(fact.icon or "info", fact.tone)
         icon.setFixedHeight(line_height("control"))
-        return Surface("plain", row(column(icon, STRETCH, spacing=0), words, margins=(14, 10, 12, 8), grow=words))
+        line = row(column(icon, STRETCH, spacing=0), words, spacing=4, margins=(14, 8, 12, 6), grow=words)
+        if "send-findings" in task.actions:
+            line.addSpacing(4)
+            line.addWidget(self._send_button(task, finding))
+        return Surface("plain", line)
 
     def _send_button(self, task: Task, finding: Finding) -> Button:
         def send() -> None:
@@ -120,7 +125,7 @@ class FindingsPanel(QScrollArea):
             page.body.addWidget(_code(str(fact.detail)))
         for versions in finding.versions:
             page.body.addWidget(_both_versions(versions))
-        page.setMinimumHeight(360 if finding.versions else 200)
+        page.setMinimumHeight(320 if finding.versions else 160)
         Dialog(self, Tr("findings.evidence"), page, width=640).open()
 
 
