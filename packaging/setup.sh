@@ -120,3 +120,24 @@ need_adapters() {
         missing "Could not install them. With Node 22, run: npm install --no-save --prefix tests/adapters"
     fi
 }
+
+# For tests/slow/runners, which skips those that are missing.
+need_test_runners() {
+    local folder="$root/tests/slow/runners" prefix="$tools-runners" absent=()
+    need_debian_packages make maven default-jdk-headless junit4 libsurefire-java \
+        libmaven-compiler-plugin-java libmaven-resources-plugin-java
+    export PATH="$PATH:$prefix/bin"
+    has go || absent+=(go-nocgo)
+    has cargo || absent+=(rust)
+    has gradle || absent+=(gradle)
+    has tox || absent+=(tox)
+    if [[ ${#absent[@]} -gt 0 ]]; then
+        local action=create
+        [[ ! -d $prefix/conda-meta ]] || action=install
+        say "Fetching ${absent[*]} into $prefix"
+        has micromamba && micromamba "$action" --yes --quiet --prefix "$prefix" --channel conda-forge "${absent[@]}" >&2 ||
+            missing "Could not fetch them. Install them, or install micromamba."
+    fi
+    (cd "$folder" && npm install --no-save --no-package-lock --no-audit --no-fund --loglevel error >&2) ||
+        missing "Could not install jest and vitest. Run: npm install --no-package-lock --prefix tests/slow/runners"
+}

@@ -26,6 +26,7 @@ ROWS = {
     "worker": "workers",
     "check": "checks",
     "runs": "checks",
+    "reports": "reports",
     "tokens": "adapters",
     "parking": "adapters",
     "limits": "limits",

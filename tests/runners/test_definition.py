@@ -62,12 +62,20 @@ EDITS = {
         ("src/plug.py", "pass", "config.option.keyword = 'x'", "pytest_configure"),
         ("tests/conftest.py", "['a']", "['a', 'b']", "pytest_collection_modifyitems"),
         ("tests/conftest.py", "SLOW =", AUTOMATIC, "mend"),
+        ("src/app.py", "", "import unittest\nunittest.TestCase.assertEqual = print\n", ""),
+        ("src/app.py", "", "import unittest\nunittest.TestCase.maxDiff = None\n", None),
         ("tests/conftest.py", "return 1", "return 2", None),
         ("tests/fixtures/project/pytest.ini", "", "[pytest]\n", None),
         ("tests/test_a.py", "assert 1", "assert 2", None),
     ],
     "python -m unittest": [
         ("tests/__init__.py", "", "def load_tests(loader, tests, _):\n    return []\n", "load_tests")
+    ],
+    "pip install -r needs.txt && cc -c a.c && node --check a.js && bash -ec 'python tools/all.py'": [
+        ("needs.txt", "", "pytest==9\n", None),
+        ("a.c", "", "int a;\n", None),
+        ("a.js", "", "a()\n", None),
+        ("tools/all.py", "", "pass\n", ""),
     ],
     "tox": [
         ("tox.ini", "pytest tests", "- pytest tests", "testenv"),

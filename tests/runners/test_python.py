@@ -48,14 +48,14 @@ class Cart(unittest.TestCase):
 async def test_pytest_reports_every_run_that_make_starts_but_none_that_a_test_starts(tmp_path):
     files = {
         "web/Makefile": "test:\n\tpytest -q more\n\tPYTHONPATH=src python -m pytest -q tests\n",
-        "web/tests/test_a.py": PYTEST.replace("[__file__]", "[1]"),
+        "web/tests/test_a.py": PYTEST,
         "web/more/test_b.py": NESTED,
         "web/inner.py": UNITTEST,
     }
     checked = await run_check(tmp_path, "make test", files, folder="web")
     assert checked.status == 2
     assert checked.outcomes == OUTCOMES | {
-        "web/tests/test_a.py::TestCart::test_total[1]": "passed",
+        "web/tests/test_a.py::TestCart::test_total[web/tests/test_a.py]": "passed",
         "web/more/test_b.py::test_outer": "passed",
     }
     failure = checked.report.tests["web/tests/test_a.py::test_fails"]
@@ -66,9 +66,9 @@ async def test_pytest_reports_every_run_that_make_starts_but_none_that_a_test_st
 
 
 async def test_a_pytest_out_of_the_hooks_reach_gives_the_same_ids_through_junit(tmp_path):
-    files = {"web/tests/test_a.py": PYTEST.replace("[__file__]", "[1]")}
+    files = {"web/tests/test_a.py": PYTEST}
     checked = await run_check(tmp_path, "python -E -m pytest", files, folder="web")
-    assert checked.outcomes == OUTCOMES | {"web/tests/test_a.py::TestCart::test_total[1]": "passed"}
+    assert checked.outcomes == OUTCOMES | {"web/tests/test_a.py::TestCart::test_total[web/tests/test_a.py]": "passed"}
 
 
 async def test_a_file_that_does_not_load_is_broken_and_a_run_that_exits_is_not_known(tmp_path):

@@ -85,3 +85,10 @@ def test_rusts_tests_are_taken_from_one_version_and_its_code_from_another():
     assert "fn real" in split_tests(mixed)[0]
     assert "Tries it" not in with_tests_of(RUST, "")
     assert written_in("a.rs", with_tests_of(RUST, "")) == []
+
+
+def test_a_title_that_is_worked_out_fits_all_that_it_may_become():
+    text = "describe('url', () => { test(`is ${a}`, () => {}); it.each(rows)('[%s] holds', f) }); test(word)"
+    made, each = written_in("a.test.js", text)
+    assert (made.name, each.name) == ("url > …", "url > […] holds")
+    assert [each.gave(name) for name in ("url > [1] holds", "url > 1 holds")] == [True, False]

@@ -65,7 +65,7 @@ async def test_a_merge_by_hand_closes_the_task_but_part_of_one_does_not(deck, cr
 
 
 async def test_work_outlives_a_repository_that_is_deleted_and_cloned_again(deck, crew):
-    await deck.add_project()
+    await deck.add_project(check="test -f kept.txt")
     task = await crew.finish("Keep", {"kept.txt": "precious\n"})
     origin = deck.folder / "origin.git"
     run_git(deck.folder, "clone", "--bare", "--single-branch", "--no-local", deck.repository, origin)

@@ -9,7 +9,7 @@ from fnmatch import translate
 from pathlib import Path
 
 from quarterdeck.runners import python_source
-from quarterdeck.runners.layout import is_sample, role_of
+from quarterdeck.runners.layout import is_sample
 from quarterdeck.runners.scripts import Scripts
 from quarterdeck.runners.sections import sections_of, values_in_code, whole
 from quarterdeck.runners.tokens import Source
@@ -59,7 +59,7 @@ async def check_edits(
 async def read_definition(
     tree: Tree, command: str, folder: str, runners: Collection[str] = (), changed: Collection[str] = ()
 ) -> Definition:
-    """Test files can steer a runner too, but only those in `changed` are read for that."""
+    """Any source file can steer a runner too, but only those in `changed` are read for that."""
     scripts = Scripts(tree)
     await scripts.follow(command, folder)
     tools = [tool for tool in all_tools() if tool.name in runners or scripts.words.intersection(tool.commands)]
@@ -72,7 +72,9 @@ async def read_definition(
     if "pytest" in names:
         await reader.add_pytest_plug_ins(command)
     for path in reader.in_reach(changed):
-        if path.endswith(".py") and names & {"pytest", "unittest"} and role_of(path) in ("test", "test_data"):
+        if (path, "") in scripts.parts:
+            continue
+        if path.endswith(".py") and names & {"pytest", "unittest"} and not is_sample(path):
             await reader.add_python_hooks(path)
         elif path.endswith("_test.go") and "go" in names:
             await reader.add_test_main(path)
@@ -128,9 +130,7 @@ class _Configurations:
         is_conftest = is_plug_in or posixpath.basename(path) == "conftest.py"
         text = await self._tree.text(path) or ""
         parts = await asyncio.to_thread(python_source.steering, text, is_conftest=is_conftest)
-        for name, code in parts.items():
-            if is_conftest or name in ("load_tests", "pytest_plugins"):
-                self._parts[path, name] = code
+        self._parts.update({(path, name): code for name, code in parts.items()})
 
     async def add_test_main(self, path: str) -> None:
         """Go hands a package's tests and its exit code to `TestMain`, if there is one."""

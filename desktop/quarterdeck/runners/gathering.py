@@ -19,8 +19,11 @@ _GRAVITY: list[Outcome] = ["skipped", "expected_failure", "passed", "failed", "b
 def gather(runs: Iterable[Run], checkout: Checkout, private: Sequence[str] = ()) -> Report:
     """A test in several runs, as under tox, has its gravest outcome. `private` values are masked."""
 
+    escaped = [top.encode("unicode_escape").decode() for top in checkout.spellings]  # as in pytest's parameters
+    tops = list(dict.fromkeys([*escaped, *checkout.spellings]))
+
     def plain(text: str) -> str:
-        for top in checkout.spellings:
+        for top in tops:
             text = text.replace(f"{top}/", "").replace(f"{top}\\", "").replace(top, ".")
         for value in private:
             text = text.replace(value, "***")

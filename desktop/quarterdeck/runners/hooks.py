@@ -33,6 +33,8 @@ def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Ma
         "PYTHONPATH": before("PYTHONPATH", hooks, os.pathsep),
         "NODE_OPTIONS": before("NODE_OPTIONS", f'--require "{preload}"', " "),
     }
+    if "tox" in scripts:  # until version 4, which has a hook
+        env["TOX_TESTENV_PASSENV"] = before("TOX_TESTENV_PASSENV", "QUARTERDECK_REPORTS PYTHONPATH", " ")
     wrapped = ["go"] if checkout.named("go.mod") else []
     wrapped += ["cargo"] if checkout.named("Cargo.toml") else []
     wrapped += ["node"] if "NODE_OPTIONS" in scripts else []

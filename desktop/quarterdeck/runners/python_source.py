@@ -9,9 +9,10 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _ONLY_PRINTS = {"pytest_report_header", "pytest_terminal_summary", "pytest_assertrepr_compare"}
 _STEERING_NAME = re.compile(r"pytest_\w+|collect_ignore(_glob)?|load_tests")
-_REACHES_RUNNER = re.compile(
-    r"\b_pytest\b|\b_exit\b|\batexit\b|\bsys\.exit\b|pluginmanager|\b(pytest|unittest)(\.\w+)+ = "
-)
+_RUNNER = r"(_?pytest|unittest|TestCase)\b"
+_PATCHES_RUNNER = re.compile(rf"\b{_RUNNER}(\.\w+)+(?<!maxDiff) *=[^=]|setattr\({_RUNNER}")
+_REACHES_RUNNER = re.compile(r"\b_pytest\b|\b_exit\b|\batexit\b|\bsys\.exit\b|pluginmanager")
+_STEERS_FROM_ANYWHERE = ("load_tests", "pytest_plugins")
 
 
 def parse(text: str) -> ast.Module | None:
@@ -51,6 +52,8 @@ def steering(text: str, *, is_conftest: bool) -> dict[str, str]:
 
     A fixture that a test asks for is part of that test instead.
     """
+    if not (is_conftest or _PATCHES_RUNNER.search(text) or any(name in text for name in _STEERS_FROM_ANYWHERE)):
+        return {}
     module = parse(text)
     if module is None:  # perhaps a newer Python's, so all of it may steer
         return {"": text} if is_conftest else {}
@@ -58,7 +61,8 @@ def steering(text: str, *, is_conftest: bool) -> dict[str, str]:
     parts: dict[str, str] = {}
     for names, node, code in statements:
         steering_names = sorted(name for name in names - _ONLY_PRINTS if _STEERING_NAME.fullmatch(name))
-        if not steering_names and not (is_conftest and _acts_unasked(node, code)):
+        steering_names = [name for name in steering_names if is_conftest or name in _STEERS_FROM_ANYWHERE]
+        if not (steering_names or _patches_runner(node) or (is_conftest and _acts_unasked(node, code))):
             continue
         used = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         reached = [code]
@@ -83,6 +87,20 @@ def _defined_by(node: ast.stmt) -> set[str]:
             imported = [alias.asname or alias.name for alias in each.names]
             names.update(name for name in imported if _STEERING_NAME.fullmatch(name))
     return names
+
+
+def _patches_runner(node: ast.stmt) -> bool:
+    """Such as `unittest.TestCase.assertEqual = …`, but not those words in a string."""
+    for each in ast.walk(node):
+        if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
+            code = f"{ast.unparse(each)} = "
+        elif isinstance(each, ast.Call) and isinstance(each.func, ast.Name) and each.func.id == "setattr":
+            code = ast.unparse(each)
+        else:
+            continue
+        if _PATCHES_RUNNER.match(code):
+            return True
+    return False
 
 
 def _acts_unasked(node: ast.stmt, code: str) -> bool:

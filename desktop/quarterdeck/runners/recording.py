@@ -87,7 +87,9 @@ class Recording:
     def _hook(self, scripts: str, old_reports: Mapping[str, str], inherited: Mapping[str, str]) -> dict[str, str]:
         for path in old_reports:  # which also tells Gradle that its tests are not up to date
             (self._checkout.path / path).unlink()
-        if self._scratch.exists():
+        if self._scratch.is_symlink():
+            self._scratch.unlink()
+        elif self._scratch.exists():
             shutil.rmtree(self._scratch)
         return install_hooks(self._scratch, self._checkout, scripts, inherited)
 
@@ -103,7 +105,10 @@ class Recording:
 
     def _read_found(self, build_reports: Mapping[str, str], log: Path | None) -> Iterator[Run]:
         checkout = self._checkout
-        written = sorted((self._scratch / "reports").iterdir())
+        reports = self._scratch / "reports"
+        if self._scratch.is_symlink() or reports.is_symlink():  # the check's doing
+            raise Unreadable("malformed")
+        written = sorted(reports.iterdir())
         for path in written:
             data = self._read(path)
             if path.suffix == ".jsonl":

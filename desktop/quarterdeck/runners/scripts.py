@@ -16,8 +16,10 @@ from quarterdeck.runners.trees import Tree, within
 
 _COMMANDS_AT_MOST = 2000
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh|run|exec|env|time")
-_LOADS_FILE = {"-c", "--config", "--config-file", "--rcfile", "-r", "--require", "--import", "--loader", "--env-file"}
+_LOADS_FILE = {"--config", "--config-file", "--rcfile", "--require", "--import", "--loader", "--env-file"}
 _LOADS_FILE |= {"--test-reporter", "--test-global-setup", "--init-script", "--settings", "-exec"}
+_SHORT_LOADS_FILE = re.compile(r"-c (.*\.(ini|toml|cfg|json|ya?ml)|.*config.*)|-r .*\.[cm]?[jt]s")  # not `cc -c a.c`
+_TAKES_INPUTS = {"--test", "--check", "-c", "-n"}  # after these, an interpreter's arguments are not its script
 _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "nice", "xvfb-run", "command"}
 _PLACE = re.compile(r"^\$(\{[^}]*\}|\w+|\(.*\))/|^\{tox_?(inidir|root)\}/")  # such as "$root/"
 _TOX_IGNORED = {"deps", "description", "requires", "minversion", "min_version", "labels", "dependency_groups"}
@@ -67,7 +69,7 @@ class Scripts:
                 return
             if re.fullmatch(r"-\w*c", previous) and " " in word:  # as after `bash -c`
                 await self.follow(word, folder)
-            elif option in _LOADS_FILE or previous in _LOADS_FILE:
+            elif option in _LOADS_FILE or previous in _LOADS_FILE or _SHORT_LOADS_FILE.fullmatch(f"{previous} {word}"):
                 await self.add_file(self._file(value or word, folder), folder)
             elif previous == "-m" and interpreted:
                 await self.add_file(within(folder, word.replace(".", "/") + ".py"), folder)
@@ -83,7 +85,7 @@ class Scripts:
                 await self._follow_package(name, rest, folder)
             elif name == "tox":
                 await self._follow_tox(rest, folder)
-            interpreted = (interpreted and word != "--test") or bool(_INTERPRETER.fullmatch(name))
+            interpreted = (interpreted and word not in _TAKES_INPUTS) or bool(_INTERPRETER.fullmatch(name))
             interpreted &= word != "." or is_program
             is_program &= bool(value) or word in _KEYWORDS
 

@@ -1,8 +1,10 @@
 """Finds the tests in a source file, so that an edited test can be told from one that was renamed or moved."""
 
+import glob
 import hashlib
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from quarterdeck.runners import python_source, rust
@@ -10,6 +12,7 @@ from quarterdeck.runners.tokens import Source
 
 _JS_TESTS = {"test", "it", "xit", "xtest", "fit"}
 _JS_GROUPS = {"describe", "suite", "xdescribe", "fdescribe"}
+_PLACEHOLDER = re.compile(r"%[psdifjo#]|\$[\w.]+")
 _GO_TEST = re.compile(r"(Test|Example|Fuzz)\w*")
 _JVM_TEST = re.compile(r"@([\w.]+\.)?(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)")
 
@@ -17,13 +20,15 @@ _JVM_TEST = re.compile(r"@([\w.]+\.)?(Test|ParameterizedTest|RepeatedTest|TestFa
 class WrittenTest(NamedTuple):
     """A test as its file has it."""
 
-    name: str  # as a `Result` names it, but without parameters
+    name: str  # as a `Result` names it, but without parameters, and with `…` for what is worked out as it runs
     line: int
     last_line: int
     digest: str  # of all but its name, comments and layout
 
     def gave(self, result_name: str) -> bool:
         """Whether a result of this file is this test's, or that of one of its cases or subtests."""
+        if "…" in self.name:
+            return fnmatchcase(result_name, glob.escape(self.name).replace("…", "*") + "*")
         rest = result_name.removeprefix(self.name)
         return result_name.startswith(self.name) and (not rest or rest.startswith(("[", "(", "/", " > ", " #", "::")))
 
@@ -74,9 +79,15 @@ def _script_tests(source: Source) -> Iterator[WrittenTest]:
             call += 2
             if source.at(source.closer(call) + 1) == "(":
                 call = source.closer(call) + 1
-        if source.at(call) != "(" or call + 1 >= len(source.tokens) or not source.tokens[call + 1].is_string:
+        comma = source.next_of(call + 1, ",", ")")
+        if source.at(call) != "(" or comma <= call + 1 or source.at(index - 1) == "function":
             continue
-        title = re.sub(r"\\(.)", r"\1", source.at(call + 1)[1:-1])
+        is_literal = comma == call + 2 and source.tokens[call + 1].is_string
+        if not is_literal and source.at(comma) != ",":
+            continue
+        title = re.sub(r"\\(.)", r"\1", source.at(call + 1)[1:-1]) if is_literal else "…"
+        if call > index + 1:
+            title = _PLACEHOLDER.sub("…", title)
         groups = [group for group in groups if group[1] > index]
         groups.append((title, source.closer(call)))
         if token.text in _JS_TESTS:

@@ -55,6 +55,8 @@ class _Reader:
             if target := _TARGET.match(line):
                 self._begin_target(target[2].replace("\\", "/"), target[3])
             self.in_suite = bool(_BEGIN.match(line))
+        elif not self._past_verdicts and (_TARGET.match(line) or line.startswith("   Doc-tests ")):
+            raise Unreadable("cut_short")  # a test ended its whole suite
         elif (summary := _SUMMARY.match(line)) and not self._speaker:
             self._end_suite([int(count) for count in summary.groups()])
         elif output := _OUTPUT.match(line):
