@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from quarterdeck.engine.merging.attempt import Merger
+from quarterdeck.engine.merging.batches import Batches
 from quarterdeck.repos import candidate_history, candidates, merges
 from quarterdeck.repos.refs import tree_of
 from tests.support.git_game import Game
@@ -40,10 +40,10 @@ async def test_it_fails_if_a_landing_merges_the_branch_and_not_the_diff(deck, mo
 
 
 async def test_it_fails_if_the_merged_tree_is_not_checked(deck, monkeypatch):
-    async def skip(*_):
+    async def skip(*_, **__):
         pass
 
-    monkeypatch.setattr(Merger, "_check_result", skip)
+    monkeypatch.setattr(Batches, "check", skip)
     await fails_with(deck, "was not checked")
 
 
