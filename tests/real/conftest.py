@@ -44,7 +44,7 @@ class Adapter:
 
     def asked(self, text):
         """The model's requests, side requests aside, whose latest words from the user hold `text`."""
-        return [r for r in self.model.requests if text in r.last_user and r.tools]
+        return [r for r in self.model.requests if text in r.last_user and r.tools.keys() - {"session_title"}]
 
 
 @pytest.fixture

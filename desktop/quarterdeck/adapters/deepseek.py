@@ -10,10 +10,11 @@ from quarterdeck.adapters.program import Program
 from quarterdeck.adapters.proxy import Proxy
 from quarterdeck.adapters.wire import PROTOCOL, Json, agent_info
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.text.assets import asset
 
 # It asks whenever the model wants more than its sandbox allows.
-_SANDBOX = {"read_only": "read-only", "ask": "read-only", "edit": "workspace-write", "trust": "danger-full-access"}
-# Plugins whose tools run commands, start other agents or leave the folder. `tool-fs` has `read`, so it stays.
+_PRESETS = {"read_only": "read-only", "ask": "read-only", "edit": "workspace-write", "trust": "danger-full-access"}
+# Our plugin refuses their tools, so the model is not offered them. `tool-fs` also has `read`, and stays.
 _OFF_WHEN_READ_ONLY = (
     "tool-bash",
     "tool-pwsh",
@@ -51,6 +52,7 @@ class DeepSeek(Proxy):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
+        os.environ.setdefault("DSH_HOME", str(Path.home() / ".dsh"))  # its Python package has no default
         self._greeting: Json = {}
         self._started_for: Opening | None = None
         self._in_use = False
@@ -67,11 +69,11 @@ class DeepSeek(Proxy):
             self._start_for(read_opening(params))
             params.pop("systemPrompt", None)
         elif self._started_for is None:
-            self._start_for(Opening(os.getcwd(), None, "ask"))
+            self._start_for(Opening(os.getcwd(), None, "ask", ()))
         return None
 
-    def on_answer(self, method: str, answer: Json) -> None:
-        if method in OPENING_METHODS and "result" in answer:
+    def on_result(self, method: str, params: Json, result: Json) -> None:
+        if method in OPENING_METHODS:
             self._in_use = True
 
     def on_call(self, method: str, params: Json) -> None:
@@ -85,24 +87,31 @@ class DeepSeek(Proxy):
         if self._in_use:
             raise KnownError("adapters.SETTINGS_FIXED", agent=self.program.label)
         self._started_for = None
-        env = {
-            "DSH_PERMISSION_MODE": _SANDBOX[opening.access],
-            "DSH_HOME": os.environ.get("DSH_HOME") or str(Path.home() / ".dsh"),  # its Python package has no default
-        }
         with TemporaryDirectory(prefix="quarterdeck-") as folder:
+            loaded_mark = Path(folder, "loaded")
             patch = Path(folder, "patch.yml")
-            patch.write_text(json.dumps(_patch(opening), ensure_ascii=False), encoding="utf-8")  # JSON is YAML
-            self.start(self._greeting, ["--patch", str(patch)], opening.cwd, env)
+            patch.write_text(json.dumps(_patch(opening, loaded_mark), ensure_ascii=False), encoding="utf-8")
+            self.start(self._greeting, ["--patch", str(patch)], opening.cwd)
+            if not loaded_mark.exists():
+                self.stop()
+                self.program.check_version()
+                raise KnownError("adapters.LIMITS_MISSING", agent=self.program.label)
         self._started_for = opening
 
 
-def _patch(opening: Opening) -> list[Json]:
+def _patch(opening: Opening, loaded_mark: Path) -> list[Json]:
+    """Changes to the harness's list of plugins. It reads YAML, of which JSON is a part."""
+    config: Json = {
+        "systemPrompt": opening.system_prompt,
+        "preset": _PRESETS[opening.access],
+        "loadedMark": str(loaded_mark),
+    }
     rows: list[Json] = []
-    if opening.system_prompt is not None:
-        rows.append({"id": "system-prompt", "config": {"personaPrefix": opening.system_prompt}})
     if opening.access == "read_only":
+        config["toolPrefixes"] = [f"mcp__{server}__" for server in opening.servers]
         rows += [{"id": plugin, "disabled": True} for plugin in _OFF_WHEN_READ_ONLY]
-    return rows
+    plugin = {"id": "quarterdeck", "name": asset("resources/agents/deepseek-plugin.mjs").as_uri(), "config": config}
+    return [*rows, {"insert": [plugin]}]
 
 
 def _describe(call: Json, cwd: str) -> None:

@@ -1,9 +1,12 @@
 """Grok Build speaks ACP, and takes a system prompt and a list of tools in a `_meta` of its own."""
 
-from quarterdeck.adapters.opening import OPENING_METHODS, read_opening
+from quarterdeck.adapters.opening import OPENING_METHODS, Opening, read_opening
+from quarterdeck.adapters.program import Program
 from quarterdeck.adapters.proxy import Proxy
 from quarterdeck.adapters.wire import Json, agent_info
+from quarterdeck.domain.errors import KnownError
 
+_TOOLS_SECONDS = 35  # Grok gives a server 30
 # MCP tools are found with `search_tool` and called through `use_tool`.
 _READ_ONLY = {
     "name": "coordinator",
@@ -15,16 +18,40 @@ _READ_ONLY = {
 class Grok(Proxy):
     """One Grok process serves every session."""
 
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._tools: dict[str, list[str]] = {}  # by session, as Grok last listed them
+        self._connected: set[str] = set()  # sessions whose MCP servers have answered or failed
+
     def on_request(self, method: str, params: Json) -> Json | None:
         if method == "initialize":
             return self._initialize(params)
         if method in OPENING_METHODS:
             _translate_opening(params)
+            self._tools.pop(params.get("sessionId", ""), None)
+            self._connected.discard(params.get("sessionId", ""))
         return None
 
-    def on_answer(self, method: str, answer: Json) -> None:
-        if method == "session/prompt" and "result" in answer:
-            _add_usage(answer["result"])
+    def on_result(self, method: str, params: Json, result: Json) -> None:
+        if method == "session/prompt":
+            _add_usage(result)
+        elif method in OPENING_METHODS:
+            self._await_tools(result.get("sessionId") or params["sessionId"], read_opening(params))
+
+    def on_call(self, method: str, params: Json) -> None:
+        if method == "_x.ai/mcp_initialized":
+            self._connected.add(params["sessionId"])
+        elif method == "session/update" and params["update"]["sessionUpdate"] == "available_commands_update":
+            self._tools[params["sessionId"]] = params["update"]["_meta"]["tools"]
+
+    def _await_tools(self, session: str, opening: Opening) -> None:
+        """Grok answers before its MCP servers have connected, and a prompt sent then would not find their tools."""
+        if opening.servers:
+            self.wait_until(lambda: session in self._connected, _TOOLS_SECONDS)
+        if opening.access == "read_only":
+            self.wait_until(lambda: session in self._tools, _TOOLS_SECONDS)
+            if session not in self._tools or set(self._tools[session]) - set(_READ_ONLY["tools"]):
+                raise KnownError("adapters.LIMITS_MISSING", agent=self.program.label)
 
     def _initialize(self, greeting: Json) -> Json:
         answer = self.start(greeting, [])

@@ -16,6 +16,7 @@ class Opening(NamedTuple):
     cwd: str
     system_prompt: str | None
     access: str  # from `_meta.quarterdeck.access`; a mode would come too late, once the program has started
+    servers: tuple[str, ...]  # the names of the client's MCP servers
 
 
 def read_opening(params: Json) -> Opening:
@@ -25,7 +26,8 @@ def read_opening(params: Json) -> Opening:
     access = ((params.get("_meta") or {}).get("quarterdeck") or {}).get("access", "ask")
     if access not in _ACCESS:
         raise KnownError("adapters.PARAMS_INVALID", cause=f"access: {access}")
-    return Opening(cwd, _system_prompt(params.get("systemPrompt")), access)
+    servers = tuple(server["name"] for server in params.get("mcpServers") or [])
+    return Opening(cwd, _system_prompt(params.get("systemPrompt")), access, servers)
 
 
 def _system_prompt(prompt: Json | None) -> str | None:

@@ -3,7 +3,9 @@
 import queue
 import sys
 import threading
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from quarterdeck.adapters.program import START_SECONDS, Child, Program
@@ -28,15 +30,15 @@ class Proxy:
         self.program = program
         self._child: Child | None = None
         self._work: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._methods: dict[object, str] = {}  # of the client's open requests, by id
+        self._requests: dict[object, Json] = {}  # the client's open ones, by id
         self._status: int | None = None
 
     def on_request(self, method: str, params: Json) -> Json | None:
         """Returns the answer, or None to pass the request on. It may change `params`."""
         raise NotImplementedError
 
-    def on_answer(self, method: str, answer: Json) -> None:
-        """May change the program's answer, which has a `result` or an `error`."""
+    def on_result(self, method: str, params: Json, result: Json) -> None:
+        """May change the result of a request that was passed on, or raise KnownError in its place."""
 
     def on_call(self, method: str, params: Json) -> None:
         """May change a request or notification from the program."""
@@ -50,9 +52,14 @@ class Proxy:
             self.stop()
         return self._status
 
-    def start(
-        self, greeting: Json, arguments: list[str], cwd: str | None = None, env: Mapping[str, str] | None = None
-    ) -> Json:
+    def wait_until(self, condition: Callable[[], bool], seconds: float) -> None:
+        """Goes on passing messages meanwhile. It returns either way when the time is up."""
+        deadline = time.monotonic() + seconds
+        with suppress(queue.Empty):
+            while not condition() and self._status is None:
+                self._work.get(timeout=max(deadline - time.monotonic(), 0))()
+
+    def start(self, greeting: Json, arguments: list[str], cwd: str | None = None) -> Json:
         """Starts the program in place of any earlier copy, and returns its answer to `initialize`."""
         self.stop()
         answers: queue.SimpleQueue[Json] = queue.SimpleQueue()
@@ -67,7 +74,7 @@ class Proxy:
             answers.put({})
             self._work.put(lambda: self._ended(child))
 
-        child = Child(self.program, arguments, on_message=on_message, on_end=on_end, cwd=cwd, env=env)
+        child = Child(self.program, arguments, on_message=on_message, on_end=on_end, cwd=cwd)
         params = greeting | {"protocolVersion": PROTOCOL}
         child.send({"jsonrpc": "2.0", "id": _OWN_ID, "method": "initialize", "params": params})
         try:
@@ -115,7 +122,7 @@ class Proxy:
         if result is not None:
             self._answer(message, result=result)
         elif self._child:
-            self._methods[message["id"]] = message["method"]
+            self._requests[message["id"]] = message
             self._child.send(message)
         else:
             raise KnownError("adapters.PARAMS_INVALID", cause=f"{message['method']} before initialize")
@@ -127,8 +134,10 @@ class Proxy:
         try:
             if "method" in message:
                 self.on_call(message["method"], message.get("params") or {})
-            elif method := self._methods.pop(message.get("id"), None):
-                self.on_answer(method, message)
+            elif (request := self._requests.pop(message.get("id"), None)) and "result" in message:
+                self.on_result(request["method"], request["params"], message["result"])
+        except KnownError as error:
+            message = {"jsonrpc": "2.0", "id": message["id"], "error": error_object(error)}
         except MALFORMED as error:
             print(f"Passed on a message that was not understood: {error!r}", file=sys.stderr)
         write_message(sys.stdout.buffer, message)

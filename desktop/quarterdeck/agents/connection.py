@@ -89,6 +89,9 @@ class AgentConnection:
         if not 1 <= self.handshake.protocol <= NEWEST_PROTOCOL:
             raise KnownError("agents.ACP_VERSION_UNSUPPORTED", agent=self._agent, version=self.handshake.protocol)
         self._translator.quirks = quirks_of(self.handshake.program)
+        if self._translator.quirks.fork_is_unsafe:
+            capabilities = self.handshake.capabilities.model_copy(update={"fork": False, "fork_at_message": False})
+            self.handshake = self.handshake.model_copy(update={"capabilities": capabilities})
         link.greeted = True
 
     @property

@@ -76,7 +76,7 @@ class AgentFolders:
             inner = self._kept / outer.name
             source, target = (outer, inner) if inside else (inner, outer)
             for folder, _, names in os.walk(source):
-                for file in (Path(folder, name) for name in names if session in name):
+                for file in (Path(folder, name) for name in names if session in os.path.join(folder, name)):
                     with suppress(OSError):
                         _copy_if_newer(file, target / file.relative_to(source))
 
