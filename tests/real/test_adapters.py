@@ -144,6 +144,7 @@ async def try_as_worker(adapter, tools, passed):
     assert (adapter.cwd / "notes.md").read_text() == "hello\n"
     asks_first = name in ("opencode", "kimi", "grok")
     assert [ask.paths for ask in host.asks] == ([[str(adapter.cwd / "notes.md")]] if asks_first else [])
+    assert all("hello" in ask.details for ask in host.asks)
     assert "notes.md" in [Path(path).name for call in host.calls() for path in call.paths or []]
     host.asks.clear()
     await connection.prompt("run it")

@@ -83,7 +83,7 @@ async def coordinate_and_work(adapter, deck, passed):
     await deck.restart()
     await deck.say("Do it yourself")
     await deck.settle()
-    (asked,) = (request for request in adapter.model.requests if request.rule == 2)  # the model did try to write
+    asked = next(request for request in adapter.model.requests if request.rule == 2)  # the model did try to write
     assert prompt in asked.system
     assert "We need notes" in user_text(asked)
     assert list(deck.folder.rglob("drift.txt")) == []

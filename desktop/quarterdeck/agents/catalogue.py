@@ -51,6 +51,7 @@ class CatalogueEntry(_Strict):
     order: int
     command: list[str]
     adapter: bool = False  # the command runs behind `quarterdeck adapter NAME`
+    other_adapters: list[str] = []  # programs of other makers that run the same agent, and so need its files
     installer: Literal["npm", "pip"] = "npm"
     install_options: list[str] = []
     docs: str
@@ -87,5 +88,5 @@ def entry_behind(command: list[str], program: str) -> CatalogueEntry | None:
     """By the name that it last gave in a handshake, or else by its command."""
     words = {PurePath(word).stem for word in command}
     by_program = (entry for entry in catalogue() if program in entry.quirks.programs)
-    by_command = (entry for entry in catalogue() if {entry.command[0], entry.name} & words)
+    by_command = (entry for entry in catalogue() if {entry.command[0], entry.name, *entry.other_adapters} & words)
     return next(by_program, None) or next(by_command, None)

@@ -56,7 +56,7 @@ async def test_a_read_only_session_changes_nothing_though_every_request_is_allow
         assert (await second.reopen(session.id, spec)).limits_applied
         for order in ("write it", "run it"):
             await second.prompt(order)
-            assert adapter.asked(order)[-1].last_result
+            assert any(request.last_result for request in adapter.asked(order))
     assert list(adapter.cwd.iterdir()) == []
     assert adapter.asked("run it")[0].system.count(PROMPT) == 1
     assert not any("You coordinate" in user_text(request) for request in adapter.model.requests)

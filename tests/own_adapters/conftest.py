@@ -1,0 +1,1 @@
+from tests.real.conftest import scrubbed  # noqa: F401
