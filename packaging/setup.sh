@@ -131,6 +131,7 @@ need_test_runners() {
     has cargo || absent+=(rust)
     has gradle || absent+=(gradle)
     has tox || absent+=(tox)
+    has coverage || absent+=(coverage)
     if [[ ${#absent[@]} -gt 0 ]]; then
         local action=create
         [[ ! -d $prefix/conda-meta ]] || action=install

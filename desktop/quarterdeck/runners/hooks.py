@@ -14,6 +14,7 @@ from quarterdeck.runners.formats.run import Checkout
 from quarterdeck.text.assets import asset
 
 _SETS_PYTHONPATH = re.compile(r"PYTHONPATH|python[\d.]* +-[A-Za-z]*[IE]")
+_RESTRICTS_NODE = re.compile(r"--(experimental-)?permission\b")
 _OWN_JUNIT = re.compile(r"junit-?xml")
 
 
@@ -33,11 +34,13 @@ def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Ma
         "PYTHONPATH": before("PYTHONPATH", hooks, os.pathsep),
         "NODE_OPTIONS": before("NODE_OPTIONS", f'--require "{preload}"', " "),
     }
+    if _RESTRICTS_NODE.search(scripts):  # it would refuse to read our hook, and exit
+        del env["NODE_OPTIONS"]
     if "tox" in scripts:  # until version 4, which has a hook
         env["TOX_TESTENV_PASSENV"] = before("TOX_TESTENV_PASSENV", "QUARTERDECK_REPORTS PYTHONPATH", " ")
     wrapped = ["go"] if checkout.named("go.mod") else []
     wrapped += ["cargo"] if checkout.named("Cargo.toml") else []
-    wrapped += ["node"] if "NODE_OPTIONS" in scripts else []
+    wrapped += ["node"] if "NODE_OPTIONS" in scripts and "NODE_OPTIONS" in env else []
     if _SETS_PYTHONPATH.search(scripts):
         wrapped += ["python", "python3", "pytest"]
         if not _OWN_JUNIT.search(scripts):  # for a pytest that is named by its path, which no wrapper can catch

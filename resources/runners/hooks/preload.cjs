@@ -13,6 +13,8 @@ function begin(extension) {
   const file = path.join(reports, `${process.pid}-${Date.now()}.${extension}`);
   fs.writeFileSync(file, "");
   delete process.env.QUARTERDECK_REPORTS;
+  // Else this file would count in the coverage of the tests.
+  process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || "").replace(/--require "[^"]*\/hooks\/preload\.cjs" ?/g, "");
   return file;
 }
 

@@ -7,8 +7,6 @@ import os
 import tempfile
 from contextlib import suppress
 
-HERE = os.path.dirname(os.path.abspath(__file__))
-
 
 class Report:
     """One run. While it lasts, a runner that a test starts reports nothing."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from quarterdeck_report import HERE
+HERE: str = globals()["HERE"]
 
 
 def attach(api_module: Any) -> None:

@@ -1,71 +1,11 @@
-"""Python runs this at start-up, since its folder is on PYTHONPATH. It waits for a test runner to be imported.
+"""Python runs this at start-up, since its folder is on PYTHONPATH.
 
-These hooks run in a project's own Python, so they use only the standard library of 3.7.
+These hooks run in a project's own Python, so they use only the standard library of 3.7. Each is compiled under a
+name in angle brackets, which keeps it out of the project's coverage figures.
 """
 
-from __future__ import annotations
-
 import os
-import sys
 
-_HERE = os.path.dirname(os.path.abspath(__file__))
-_HOOKS = {
-    "_pytest.config": "quarterdeck_pytest",
-    "unittest.runner": "quarterdeck_unittest",
-    "tox.tox_env.api": "quarterdeck_tox",
-}
-
-
-def _load(name: str) -> object:
-    """By its path, since a runner may have changed `sys.path`."""
-    from importlib.util import module_from_spec, spec_from_file_location
-
-    if name not in sys.modules:
-        spec = spec_from_file_location(name, os.path.join(_HERE, name + ".py"))
-        sys.modules[name] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
-    return sys.modules[name]
-
-
-class _AfterImport:
-    """A finder that lets the others find a runner's module, and attaches our hook once it has loaded."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        hook = _HOOKS.pop(name, None)
-        if hook is None:
-            return None
-        from importlib.machinery import SourceFileLoader
-        from importlib.util import find_spec
-
-        spec = find_spec(name)
-        if spec is None or type(spec.loader) is not SourceFileLoader:
-            return None
-        execute = spec.loader.exec_module
-
-        def execute_and_attach(module: object) -> None:
-            execute(module)
-            try:
-                _load("quarterdeck_report")
-                _load(hook).attach(module)
-            except Exception:  # a version that we do not know must still run its tests
-                return
-
-        spec.loader.exec_module = execute_and_attach
-        return spec
-
-
-def _run_the_one_that_this_hides() -> None:
-    from importlib.machinery import PathFinder
-    from importlib.util import module_from_spec
-
-    folders = [os.path.abspath(folder) for folder in sys.path]
-    last = max(number for number, folder in enumerate(folders) if folder == _HERE)
-    spec = PathFinder.find_spec("sitecustomize", sys.path[last + 1 :])
-    if spec and spec.loader:
-        sys.modules["sitecustomize"] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules["sitecustomize"])
-
-
-if os.environ.get("QUARTERDECK_REPORTS"):
-    sys.meta_path.insert(0, _AfterImport())
-_run_the_one_that_this_hides()
+_path = os.path.join(os.path.dirname(os.path.abspath(__file__)), "quarterdeck_startup.py")
+with open(_path, "rb") as _file:
+    exec(compile(_file.read(), "<quarterdeck_startup>", "exec"), {"HERE": os.path.dirname(_path)})

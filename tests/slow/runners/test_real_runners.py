@@ -208,3 +208,20 @@ async def test_tox_with_its_own_pythonpath_and_two_environments(tmp_path):
     checked = await run_check(tmp_path, "tox", files)
     assert checked.status == 0
     assert checked.outcomes == {"test_a.py::T::test_it": "passed", "test_b.py::T::test_it": "passed"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "coverage run -m unittest && coverage report --fail-under=100",
+        "node --test --experimental-test-coverage --test-coverage-lines=100",
+    ],
+)
+async def test_the_hooks_do_not_count_in_a_projects_coverage(tmp_path, command):
+    need(command.split()[0])
+    files = {
+        "test_a.py": "import unittest\nclass T(unittest.TestCase):\n  def test_it(self): pass\n",
+        "a.test.js": "require('node:test')('it', () => {});",
+    }
+    checked = await run_check(tmp_path, command, files)
+    assert (checked.status, list(checked.outcomes.values())) == (0, ["passed"]), checked.log
