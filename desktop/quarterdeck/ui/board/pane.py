@@ -54,7 +54,7 @@ class BoardPane(LiveView):
         self._empty = EmptyState("square-kanban", "")
         add = IconButton("plus", Tr("board.new_task"), on_click=lambda: NewTaskDialog(self, link, self._project).open())
         header = Header(Label(Tr("board.title"), "strong"), STRETCH, add)
-        self.setLayout(column(header, self._banners, self.cards, self._empty, spacing=0))
+        self.setLayout(column(header, self._banners, self.cards, self._empty, spacing=0, grow=self._empty))
         self.setFocusProxy(self.cards)
         self.setMinimumWidth(280)
         self._tick = QTimer(self, singleShot=True, interval=_TICK_MS)
