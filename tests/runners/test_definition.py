@@ -134,7 +134,9 @@ async def test_a_file_that_makes_a_target_up_to_date_and_a_monorepos_other_folde
     assert "web/test exists" in edit.after
 
 
-@pytest.mark.parametrize("damage", [lambda text: text[: len(text) * 2 // 3], lambda text: b"\xff\0", lambda text: "[1]"])
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[: len(text) * 2 // 3], lambda text: b"\xff\0", lambda text: "[1]"]
+)
 async def test_files_that_do_not_parse_are_edits_and_no_crash(tmp_path, damage):
     root = make_repository(tmp_path, FILES)
     start = commit(root, {})
