@@ -24,6 +24,7 @@ ROWS = {
     "open": "sizes",
     "search": "sizes",
     "worker": "workers",
+    "sandbox": "workers",
     "check": "checks",
     "runs": "checks",
     "reports": "reports",

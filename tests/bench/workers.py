@@ -41,7 +41,7 @@ def _by_hand(rig, site, command, env):
 
 def _delegated(site, worker):
     """From just before the coordinator calls the tool, to the engine's writing the prompt to the worker."""
-    mark = site.folder / "calling"
+    mark = site.agent.folder / "calling"
     task = {"title": "Part ${unique}", "brief": "Say hello.", "agent": worker}
     steps = [{"write": str(mark)}, {"mcp": "start_tasks", "arguments": {"tasks": [task]}}]
     site.agent.script([{"match": r"Delegate\s*$", "coordinator": True, "steps": steps}])
@@ -74,3 +74,19 @@ def measure_worker(rig):
         sides = when_quiet(_delegated, site, name), when_quiet(_by_hand, rig, site, command, env)
         ours, floor = in_turns(rig.rounds(7), *sides)
         yield Figure(f"`start_tasks` to the prompt: {name} worker", "ms", ours, "git and the agent", floor, at_most=1.3)
+
+
+def measure_sandbox(rig):
+    site = rig.site().start()
+    site.add_project(files=_FILES)
+    site.say("Hello")
+    with_claude(rig, site)
+    site.call("project.set", project="shop", key="sandbox_write", value=str(site.agent.folder))
+
+    def start(sandbox):
+        site.call("project.set", project="shop", key="sandbox", value=sandbox)
+        until_quiet(site.pid)
+        return _delegated(site, "claude")
+
+    inside, outside = in_turns(rig.rounds(7), lambda: start(True), lambda: start(False))
+    yield Figure("`start_tasks` to the prompt: Claude in the sandbox", "ms", inside, "without it", outside, at_most=1.1)

@@ -104,6 +104,7 @@ class Task(Model):
     waiting: Phrase | None = None  # why a queued task has not started, or an approved one not landed
     warnings: list[Phrase] = []  # every finding, and such things as files that another task touches too
     findings: list[Finding] = []  # those that hold come first
+    sandboxed: bool = False  # its worker runs, or last ran, in the sandbox
     blocked: Blocked | None = None  # also among the warnings
     evidence: Evidence | None = None
     check: Check | None = None

@@ -59,10 +59,19 @@ def _finding(task: Json, finding: Json) -> str:
     return "\n".join(filter(None, lines))
 
 
+def _offer_to_allow(task: Json, blocked: Json) -> str:
+    import shlex
+
+    words = ["quarterdeck", "project", "allow", task["project"], blocked["path"], *["--write"] * blocked["write"]]
+    return tr("sandbox.allow_with", command=shlex.join(words))
+
+
 def _show(task: Json) -> str:
     details = task["details"]
     waiting = task["waiting"] if task["state"] == "queued" else None  # an approved task's state says it
     warnings = [phrase(waiting), *(str(fact.text) for fact in warning_facts(task))]
+    if (blocked := task.get("blocked")) and blocked["can_allow"]:
+        warnings.append(_offer_to_allow(task, blocked))
     if stale := stale_fact(task):
         warnings.append(str(stale.detail))
     facts = [
@@ -74,6 +83,7 @@ def _show(task: Json) -> str:
         (tr("cli_task.branch"), f"{task['branch']} → {details['base']}"),
         (tr("cli_task.commits"), "\n".join(details["commits"])),
         (tr("cli_task.worktree"), task["worktree"]),
+        (tr("sandbox.heading"), task.get("sandboxed") and tr("sandbox.on")),
         (tr("cli_task.disk"), f"{max(details['disk_bytes'] / 2**20, 0.1):.1f} MB" if details["disk_bytes"] else None),
         (tr("cli_task.pull_request"), task["pull_request"] and task["pull_request"]["url"]),
         (tr("cli_task.preview"), task["preview_url"]),

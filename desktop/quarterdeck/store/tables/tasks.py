@@ -151,6 +151,7 @@ class TaskRow(Row, table=True):
             waiting=waiting if step == "queued" else None,
             warnings=[*(finding.text for finding in findings), *self.warnings.values()],
             findings=findings,
+            sandboxed=worker.sandboxed,
             blocked=Blocked.from_phrase(self.warnings[BLOCKED]) if BLOCKED in self.warnings else None,
             evidence=self.evidence,
             check=self.check,

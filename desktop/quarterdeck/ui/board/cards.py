@@ -51,6 +51,8 @@ def card_of(link: EngineLink, conversation: Conversation) -> Card:
     done = conversation.lane == "done"
     record = task.model_dump() if task and not done else None
     facts = card_facts(record) if record else []
+    if conversation.sandboxed and not done:
+        facts.append(Fact(tr("sandbox.mark"), icon="shield"))
     if conversation.manual:
         facts.append(Fact(tr("board.manual"), icon="message-square"))
     if conversation.assignee != link.account:

@@ -129,9 +129,9 @@ class ConversationHeader(Header):
             self.guards_button.set_icon("shield" if whole else "shield-alert", Tr("chat.guards"))
         self.title.set_text(shown.title or tr("chat.untitled"))
         status = tr("widgets.mark_needs_you") if shown.asking or shown.trouble else str(shown.reason or "")
-        self.about.set_text(
-            " · ".join(filter(None, (self._part(shown), agent_label(self._link, shown), shown.role, status)))
-        )
+        sandbox = tr("sandbox.mark") if shown.sandboxed else ""
+        parts = (self._part(shown), agent_label(self._link, shown), shown.role, status, sandbox)
+        self.about.set_text(" · ".join(filter(None, parts)))
 
     def _part(self, shown: Conversation) -> str:
         if shown.leads and (project := self._link.projects.get(shown.project)):

@@ -8,6 +8,7 @@ from quarterdeck.api.methods.conversations import MarkSeen, Send, Stop, Upload
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.ui.chat.actions import ConversationActions, agent_label
+from quarterdeck.ui.chat.blocked_banner import BlockedBanner
 from quarterdeck.ui.chat.canvas import GUTTER
 from quarterdeck.ui.chat.composer import Composer
 from quarterdeck.ui.chat.find_bar import TranscriptFind
@@ -42,10 +43,11 @@ class ConversationPane(QWidget):
         self.find_bar = TranscriptFind(link, self.transcript)
         self.empty = EmptyState("message-square", "")
         self.banner = HaltBanner(link)
+        self.blocked = BlockedBanner(link)
         self.queue = QueueList(link)
         self.composer = Composer(link, self._send)
         self.options = OptionControls(link, self.composer)
-        self._dock = Surface("plain", column(self.banner, self.queue, self.composer))
+        self._dock = Surface("plain", column(self.blocked, self.banner, self.queue, self.composer))
         self._dock.setMaximumWidth(READING_WIDTH + 2 * _OVERHANG)
         foot = row(
             STRETCH, self._dock, STRETCH, spacing=0, margins=(GUTTER - _OVERHANG + 5, 0, GUTTER - _OVERHANG + 5, 16)
@@ -153,6 +155,7 @@ class ConversationPane(QWidget):
         if (shown := self.conversation) is None:
             return
         self.queue.show_conversation(shown)
+        self.blocked.show_task(None if shown.archived else shown.task)
         self.options.show_conversation(shown)
         self.composer.set_place(shown.project, shown.id)
         self.composer.set_agent(shown.agent)

@@ -31,6 +31,8 @@ from quarterdeck.ui.widgets.layout import Item
 class ProjectSettings(LiveView):
     """The Settings tab of a project."""
 
+    _sandbox_additions: Group
+
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
         self._link = link
@@ -58,6 +60,7 @@ class ProjectSettings(LiveView):
             self._stack.show_widget(ScrollPage(*self._items(project), spacing=8, margins=(32, 12, 32, 32)))
             if earlier:
                 earlier.deleteLater()
+        self._sandbox_additions.setVisible(project.rules.sandbox)
         for rule in self._stack.current.findChildren(RuleRow) if self._stack.current else ():
             rule.show_value(rule.value_in(project))
 
@@ -93,6 +96,11 @@ class ProjectSettings(LiveView):
             number("stall_minutes"),
             switch("resume_after_limit"),
         )
+        yield subheading(Tr("sandbox.heading"))
+        yield Group(switch("sandbox"))
+        additions = ("sandbox_read", "sandbox_write", "sandbox_variables")
+        self._sandbox_additions = Group(*(NotesRule(link, id, key, is_list=True) for key in additions))
+        yield self._sandbox_additions
         allowed = PermissionRules(link, id)
         yield subheading(Tr("rules.allowed"), Button(Tr("rules.add_rule"), "link", on_click=allowed.offer_new))
         yield allowed

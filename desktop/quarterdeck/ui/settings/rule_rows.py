@@ -102,9 +102,9 @@ class _Notes(TextEdit):
 class NotesRule(RuleRow):
     """A setting typed on several lines."""
 
-    def __init__(self, link: EngineLink, project: str, key: str) -> None:
-        self._field = _Notes(Tr(f"rules.{key}_example"))
-        self._field.setFixedSize(_CONTROL_WIDTH * 3 // 2, 96)
+    def __init__(self, link: EngineLink, project: str, key: str, *, is_list: bool = False) -> None:
+        self._field = _Notes(Tr(f"rules.{key}_example"), mono=is_list)
+        self._field.setFixedSize(_CONTROL_WIDTH * 3 // 2, 60 if is_list else 96)
         super().__init__(link, project, key, self._field)
         self._field.left.connect(self._on_finished)
         self._field.submitted.connect(self._on_finished)

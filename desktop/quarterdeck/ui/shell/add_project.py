@@ -1,9 +1,11 @@
 """Adds a project, or one more repository to a project."""
 
+import asyncio
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from quarterdeck.api.methods.projects import AddProject, AddRepository
+from quarterdeck.api.methods.projects import AddProject, AddRepository, TrySandbox
 from quarterdeck.api.wire import new_request_id
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Progress
@@ -16,9 +18,12 @@ from quarterdeck.ui.widgets import (
     Dialog,
     ElidedLabel,
     Field,
+    Group,
     LineEdit,
     Select,
+    SettingRow,
     Surface,
+    Switch,
     Tabs,
     Text,
     Tr,
@@ -48,6 +53,9 @@ class AddProjectDialog(Dialog):
         self._browse = Button(Tr("projects_ui.browse"), on_click=lambda: spawn(self, self._pick()))
         self._level = Tabs([(level, Tr(f"projects_ui.{level}")) for level in PERMISSIONS], "segmented")
         self._permissions = Field(Tr("projects_ui.permissions"), self._level, Tr("projects_ui.ask_hint"))
+        self.sandbox = Switch(Tr("rules.sandbox"))
+        self._sandbox_row = SettingRow(Tr("rules.sandbox"), Tr("rules.sandbox_hint"), self.sandbox)
+        self._sandbox_group = Group(self._sandbox_row)
         self._step = ElidedLabel("", "small", "muted")
         self._bar = QProgressBar()
         self._progress = Surface("plain", column(self._bar, self._step, spacing=6))
@@ -56,6 +64,7 @@ class AddProjectDialog(Dialog):
             Tr("projects_ui.add_repository") if into else Tr("shell.add_project"),
             machine := Field(Tr("projects_ui.machine"), self._machine),
             Field(Tr("projects_ui.source"), Surface("plain", row(self.source, self._browse))),
+            self._sandbox_group,
             self._permissions,
             self._progress,
             action=Tr("projects_ui.add"),
@@ -64,6 +73,11 @@ class AddProjectDialog(Dialog):
         )
         machine.setVisible(len(self._links) > 1)
         self._permissions.setVisible(into is None)
+        self._sandbox_group.setVisible(into is None)
+        if into is None:
+            self._offer_sandbox()
+            self._machine.chosen.connect(self._offer_sandbox)
+            self.sandbox.toggled.connect(self._explain_level)
         self._progress.hide()
         self._browse.setVisible(link.local)
         self._machine.chosen.connect(lambda: self._browse.setVisible(self._link.local))
@@ -77,8 +91,26 @@ class AddProjectDialog(Dialog):
     def _link(self) -> EngineLink:
         return self._links[self._machine.current]
 
-    def _explain_level(self, level: str) -> None:
-        self._permissions.hint.set_text(Tr(f"projects_ui.{level}_hint"))
+    def _offer_sandbox(self) -> None:
+        self.sandbox.setEnabled(False)
+        self._trial = spawn(self, self._try_sandbox(), key="sandbox")
+
+    async def _try_sandbox(self) -> None:
+        """It is chosen wherever it works."""
+        problem: Text | None
+        try:
+            problem = (await self._link.call(TrySandbox())).problem
+        except KnownError as error:  # such as the engine of an earlier release
+            problem = error
+        self.sandbox.setEnabled(problem is None)
+        self.sandbox.setChecked(problem is None)
+        self._sandbox_row.hint.set_text(problem or Tr("rules.sandbox_hint"))
+        self.fit()
+
+    def _explain_level(self) -> None:
+        level = PERMISSIONS[self._level.currentIndex()]
+        hint = "sandbox.permissions_hint" if self.sandbox.isChecked() else f"projects_ui.{level}_hint"
+        self._permissions.hint.set_text(Tr(hint))
         self.fit()
 
     def _on_typed(self) -> None:
@@ -103,7 +135,11 @@ class AddProjectDialog(Dialog):
             call = AddRepository(project=self._into, source=source, initialise=initialise, request_id=request)
         else:
             level = PERMISSIONS[self._level.currentIndex()]
-            call = AddProject(source=source, permissions=level, initialise=initialise, request_id=request)
+            await asyncio.wait([self._trial])
+            sandbox = self.sandbox.isChecked()
+            call = AddProject(
+                source=source, permissions=level, sandbox=sandbox, initialise=initialise, request_id=request
+            )
         link.signalled.connect(self._on_signal)
         self.source.setReadOnly(True)
         self._bar.setMaximum(0)
