@@ -29,7 +29,7 @@ def every_kind(commit, names=(TOTAL,)):
             finding
             for tests in (names, [])
             for finding in (
-                kinds.clash_finding("T4", tests, commit),
+                kinds.clash_finding(["T4"], tests, commit),
                 kinds.flaky_finding(tests, commit, known=False),
                 kinds.flaky_finding(tests, commit, known=True),
                 kinds.unproved_finding(tests, commit, at),

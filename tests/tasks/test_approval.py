@@ -44,7 +44,7 @@ async def test_independent_tasks_land_in_one_move_after_one_check_and_can_be_rev
     assert [(each.task, each.reason.code) for each in decisions.not_ready] == [("T4", "check_failed")]
     await deck.settle()
     assert await states(crew, good) == ["merged"] * 3
-    assert runs(deck)[before:] == ["check"]
+    assert runs(deck)[before:] == []  # they have been checked together already
     assert len(run_git(deck.repository, "reflog", "main").splitlines()) == moves + 1
     await crew.call(RevertTask, good[1])
     assert [(deck.repository / name).exists() for name in "abc"] == [True, False, True]

@@ -55,32 +55,22 @@ async def test_a_merge_goes_before_waiting_checks_and_a_waiter_may_give_up():
     assert order == ["merge", "task", "background"]
 
 
-async def test_any_commit_is_checked_once_with_the_included_files_and_a_reporter(deck, crew, runs):
-    class Reporter:
-        name = "report"
-
-        async def environment(self, folder):
-            return {"REPORT": "report.txt"}
-
-        async def collect(self, folder):
-            return (folder.path / "report.txt").read_text().split()
-
+async def test_any_commit_is_checked_once_with_the_included_files(deck, crew, runs):
     await deck.add_project({".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
     task = await crew.finish("Work", {"a.txt": "a"})
     write_files(deck.repository, {".env": "first"})
-    await deck.set(check=f'echo ran >> {runs}; echo "$QUARTERDECK_TASK $(cat .env) $PORT $QUARTERDECK_PORTS" > $REPORT')
+    await deck.set(check=f'echo "$QUARTERDECK_TASK $(cat .env) $PORT $QUARTERDECK_PORTS" >> {runs}')
     check = await checker(deck, task)
 
-    result, twin = await asyncio.gather(*(check("main", reporter=Reporter()) for _ in range(2)))
-    name, included, port, ports = result.report
+    await asyncio.gather(check("main"), check("main"))
+    assert (await check(commit(deck.repository, {}, "The same tree"))).remembered
+    name, included, port, ports = runs.read_text().split()
     assert (name, included, ports) == ("T1", "first", f"{int(port) - 5}-{int(port) + 4}")
-    assert twin.report == result.report
-    assert (await check(commit(deck.repository, {}, "The same tree"), reporter=Reporter())).remembered
-    assert runs.read_text().count("ran") == 1
 
-    assert not (await check("main", reporter=Reporter(), force=True)).remembered
+    assert not (await check("main", force=True)).remembered
     write_files(deck.repository, {".env": "second"})
-    assert (await check("main", reporter=Reporter())).report[1] == "second"
+    await check("main")
+    assert runs.read_text().split()[-3] == "second"
 
 
 async def test_a_spoilt_cache_fails_nobody_and_a_stale_build_passes_nobody(deck, crew):
@@ -92,7 +82,7 @@ async def test_a_spoilt_cache_fails_nobody_and_a_stale_build_passes_nobody(deck,
     assert (await check(first)).passed
     result = await check(commit(deck.repository, {"check.sh": "test ! -e .mypy_cache/spoilt"}))
     assert result.passed
-    assert not result.failed_warm.passed
+    assert not result.flaked
     assert (await check(first, force=True)).passed
     assert not (await check(commit(deck.repository, {"check.sh": "test -e dist/app.js"}))).passed
 
@@ -142,11 +132,11 @@ async def test_tasks_share_max_checks_folders_and_only_recheck_runs_a_tree_again
     await deck.send(tasks[0].conversation, "Only a question")
     await deck.settle()
     assert all([(await crew.get(task)).check.passed for task in tasks])
-    assert Counter(runs.read_text().split()) == {"setup": 3 + 1, "check": 3}
+    assert Counter(runs.read_text().split()) == {"setup": 3 + 1, "check": 1 + 3 + 1}  # base, tasks, together
 
     await crew.call(RecheckTask, tasks[0])
     await deck.settle()
-    assert Counter(runs.read_text().split()) == {"setup": 3 + 1, "check": 4}
+    assert Counter(runs.read_text().split()) == {"setup": 3 + 1, "check": 6}
 
 
 async def test_files_that_cannot_be_deleted_stop_no_check_and_no_merge(deck, crew, monkeypatch):
@@ -166,6 +156,6 @@ async def test_files_that_cannot_be_deleted_stop_no_check_and_no_merge(deck, cre
         await crew.call(MergeTask, task)
         assert (deck.repository / "a.txt").exists()
         await deck.settle()
-        assert len((await deck.call(CleanProject(project="shop"))).undeletable) == 2
+        assert len((await deck.call(CleanProject(project="shop"))).undeletable) == 3
     use = await deck.call(CleanProject(project="shop"))
     assert (use.undeletable, use.folders, use.bytes) == ([], 0, 0)

@@ -17,6 +17,11 @@ def tests_removed_finding(
     return Finding.of("tests_removed", _about_tests(f"tests_{how}", tests), commit, tests=tests, places=places)
 
 
+def unreported_finding(count: int, commit: str) -> Finding:
+    """The base reported `count` tests, and the task's check passed with no report."""
+    return Finding.of("tests_removed", Phrase.of("findings.tests_unreported", count=count), commit)
+
+
 def tests_changed_finding(
     tests: Sequence[str],
     commit: str,
@@ -35,6 +40,14 @@ def tests_changed_finding(
 
 def check_changed_finding(places: Sequence[Place], commit: str, versions: Sequence[Versions] = ()) -> Finding:
     return Finding.of("check_changed", _about_files("check_changed", places), commit, places=places, versions=versions)
+
+
+def ignored_failures_finding(tests: Sequence[str], commit: str) -> Finding:
+    return Finding.of("check_changed", _about_tests("failures_ignored", tests), commit, tests=tests)
+
+
+def steering_code_finding(places: Sequence[Place], commit: str) -> Finding:
+    return Finding.of("check_changed", _about_files("code_steers", places), commit, places=places)
 
 
 def unproved_finding(tests: Sequence[str], commit: str, places: Sequence[Place] = ()) -> Finding:
@@ -59,9 +72,11 @@ def conflict_finding(paths: Sequence[str], base: str, commit: str) -> Finding:
     return Finding.of("conflict", text, commit, places=[Place(path=path) for path in paths])
 
 
-def clash_finding(other: str, tests: Sequence[str], commit: str) -> Finding:
-    text = _about_tests("clash", tests, task=other) if tests else Phrase.of("findings.clash_check", task=other)
-    return Finding.of("clash", text, commit, tests=tests, task=other)
+def clash_finding(others: Sequence[str], tests: Sequence[str], commit: str) -> Finding:
+    """It takes all the `others` to make it fail."""
+    names = ", ".join(others)
+    text = _about_tests("clash", tests, task=names) if tests else Phrase.of("findings.clash_check", task=names)
+    return Finding.of("clash", text, commit, tests=tests, task=others[0])
 
 
 def stray_finding(reason: str, places: Sequence[Place], commit: str) -> Finding:

@@ -30,6 +30,7 @@ class Check(Model):
     seconds: float = 0
     timed_out: bool = False
     tests: CheckedTests | None = None  # None when only the exit code is known
+    fails_as_base: bool = False  # nothing fails that did not fail without the task
 
 
 class Evidence(Model):

@@ -49,6 +49,8 @@ class CheckFolderDisk(Service):
             await each.checks.remove_idle()
             await each.previews.remove_idle()
             await delete_folder(each.results)
+            if not each.checks.in_use:
+                await delete_folder(each.reports)
             await delete_set_aside(each.home)
 
     async def _remove_all(self, project: ProjectRow) -> None:

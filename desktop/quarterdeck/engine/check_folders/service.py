@@ -2,13 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Protocol
-
-from pydantic import JsonValue
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.check_folders.flakes import Flakes
 from quarterdeck.engine.check_folders.folder import CheckFolder
 from quarterdeck.engine.check_folders.results import CheckResult, Results, result_key
 from quarterdeck.engine.check_folders.slots import Priority, Slots
@@ -23,18 +21,8 @@ from quarterdeck.repos.leftovers import note_outputs
 from quarterdeck.repos.locks import exclusively
 from quarterdeck.repos.refs import tree_of
 from quarterdeck.repos.wording import printable
-
-
-class Reporter(Protocol):
-    """Gets more out of a run than its exit status, such as a test runner's report."""
-
-    name: str  # results are remembered under it, so it must change when what is collected would
-
-    async def environment(self, folder: CheckFolder) -> Mapping[str, str]:
-        """Further variables for the run that is about to start."""
-
-    async def collect(self, folder: CheckFolder) -> JsonValue:
-        """Called after the run, while its files are still there."""
+from quarterdeck.runners.recording import Recording
+from quarterdeck.system.launcher import Policy, environment
 
 
 class CheckFolders:
@@ -65,10 +53,11 @@ class CheckFolders:
         force: bool = False,
         log: str = "check",
         setup_log: str | None = None,
-        reporter: Reporter | None = None,
+        confirm: bool = True,
     ) -> CheckResult:
         """Runs the repository's `check` on any commit, unless its result is known and not `force`.
 
+        With `confirm`, a failure is run again, so that neither a flaky test nor the folder counts against anyone.
         A merge does not take a known failure for an answer, since asking again is the person's way to retry it.
         If `setup` fails, this raises, and its output is in `setup_log`, or else in `log`.
         """
@@ -79,7 +68,7 @@ class CheckFolders:
 
         def key_for(included: str) -> str:
             commands = (repository.setup, repository.check, repository.folder, *context.project.rules.confinement)
-            return result_key(tree, *commands, included, reporter.name if reporter else None)
+            return result_key(tree, *commands, included, repository.test_report, None if confirm else "once")
 
         async def recall(key: str) -> CheckResult | None:
             if force:
@@ -95,16 +84,19 @@ class CheckFolders:
                 if known := await recall(key):
                     return known
                 await folder.prepare(commit, included, setup_log or log)
-                result = await self._run(context, folder, log, reporter)
-                if not result.passed and folder.is_warm:
-                    await folder.prepare(commit, included, setup_log or log, anew=True)
-                    again = await self._run(context, folder, log, reporter)
-                    result = again.model_copy(update={"failed_warm": result})
-                if priority == "task":
+                result = await self._run(context, folder, log)
+                if confirm and not result.passed and (folder.is_warm or not result.timed_out):
+                    was_warm = folder.is_warm
+                    await folder.prepare(commit, included, setup_log or log, anew=was_warm)
+                    result = (await self._run(context, folder, log)).after(result, was_warm=was_warm)
+                if log == "check":
                     with suppress(KnownError, OSError):  # at worst the worktree is kept after its merge
                         await note_outputs(context.root, context.folder, folder.path)
                 await asyncio.to_thread(results.remember, key, result, await read_log(log_file))
                 return result
+
+    def flakes(self, context: TaskContext) -> Flakes:
+        return Flakes(self._checkouts.of(context.project.id, context.repository).home / "flakes.jsonl")
 
     @asynccontextmanager
     async def _take(self, context: TaskContext, priority: Priority) -> AsyncIterator[CheckFolder]:
@@ -119,10 +111,17 @@ class CheckFolders:
             except OSError as error:
                 raise KnownError("repos.WORKTREE_FAILED", folder=checkout.path, cause=error) from error
 
-    async def _run(self, context: TaskContext, folder: CheckFolder, log: str, reporter: Reporter | None) -> CheckResult:
-        command = context.repository.check
+    async def _run(self, context: TaskContext, folder: CheckFolder, log: str) -> CheckResult:
+        repository = context.repository
+        command = repository.check
         assert command
-        outcome = await folder.run(command, log, await reporter.environment(folder) if reporter else None)
+        scratch = self._checkouts.of(context.project.id, repository).reports / folder.path.name
+        recording = Recording(
+            command, folder.path, scratch, folder=repository.folder, test_report=repository.test_report
+        )
+        scope = await self._core.children.scope(context.project.id, folder.working_folder)
+        hooks = await recording.prepare(await environment(Policy("command", scope, env=folder.environment)))
+        outcome = await folder.run(command, log, hooks, write=[scratch] if hooks else [])
         return CheckResult(
             command=command,
             passed=outcome.passed,
@@ -130,5 +129,5 @@ class CheckFolders:
             seconds=round(outcome.seconds, 1),
             excerpt="" if outcome.passed else await self._commands.excerpt(context, log),
             edited=[printable(path) for path in await folder.edited_files()],
-            report=await reporter.collect(folder) if reporter else None,
+            report=await recording.collect(self._commands.log(context, log)),
         )

@@ -28,6 +28,7 @@ class Core:
         self.hooks = Hooks()
         self.children = Children(store)
         self.agents = Agents(store, self.jobs, self.children)
+        self.timings = timings
         self.recorder = Recorder(store, self.jobs, timings)
         self.requests = Requests(store, self.recorder, self.hooks)
         self.sessions = Sessions(

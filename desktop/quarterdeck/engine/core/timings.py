@@ -10,4 +10,5 @@ class Timings:
     flush: float = 0.06  # streamed text is on disk this soon, plus the write itself
     stop_grace: float = 5  # from cancel to ending the process
     park: float = 90  # of silence before an idle agent's process is ended
+    together: float = 30  # that a finished task waits for others to finish, so that they share one run
     idle_processes: int = 4  # beyond this many, the longest idle one is ended at once

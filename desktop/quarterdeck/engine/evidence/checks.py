@@ -12,6 +12,7 @@ from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.evidence.comparison.verdict import COMPARED, Compared, Comparison
 from quarterdeck.engine.evidence.detectors import DETECTED, detect
 from quarterdeck.engine.evidence.left_out import KINDS, left_out
 from quarterdeck.engine.evidence.overlaps import PATHS_KEPT, note_overlaps
@@ -30,6 +31,8 @@ from quarterdeck.repos.refs import tree_of
 from quarterdeck.repos.wording import name_some, printable
 from quarterdeck.store.transaction import Tx
 
+_EDITED_TESTS_KEPT = 1000
+
 
 @dataclass
 class Gathered:
@@ -40,8 +43,7 @@ class Gathered:
     evidence: Evidence
     paths: list[str]
     settled: str
-    check: Check | None = None
-    excerpt: str = ""
+    compared: Compared = field(default_factory=Compared)
     detected: list[Finding] = field(default_factory=list)
     warnings: dict[str, Phrase | None] = field(default_factory=dict)
 
@@ -137,31 +139,30 @@ class Checks:
         paths = [printable(path) for change in changes for path in (change.path, change.old_path) if path]
         found = Gathered(base, origin, evidence, paths[:PATHS_KEPT], await tree_of(root, head))
         found.warnings = {"check_wrote": None, "inner": None}
-        if changes and context.repository.check:
-            await self._run_check(context, found)
+        if changes:
+            found.compared = await Comparison(self._folders, context, origin, head).make()
+            evidence.tests_edited = len(found.compared.edited_tests)
+        if written := found.compared.check_wrote:
+            found.warnings["check_wrote"] = Phrase.of("tasks.check_wrote", files=name_some(written))
         found.detected = await detect(self._store, context, origin, head, changes)
         found.detected += await left_out(context, candidate)
         return found
 
-    async def _run_check(self, context: TaskContext, found: Gathered) -> None:
-        head = found.evidence.commit
-        asked_for = not context.task.unreported  # by `recheck`, and not by the end of a turn
-        result = await self._folders.check(context, head, force=asked_for, setup_log="setup")
-        found.check = result.as_check(head)
-        found.excerpt = result.excerpt
-        if result.edited:
-            found.warnings["check_wrote"] = Phrase.of("tasks.check_wrote", files=name_some(result.edited))
-
     def _record(self, tx: Tx, context: TaskContext, found: Gathered) -> None:
         task = context.task
-        task.set_findings([*DETECTED, *KINDS], found.detected)
+        check = found.compared.check
+        had_failed = task.check is not None and not task.check.passed
+        outdated = ["clash"] if task.evidence is None or task.evidence.commit != found.evidence.commit else []
+        task.set_findings([*DETECTED, *KINDS, *COMPARED, *outdated], [*found.detected, *found.compared.findings])
         if task.landed and not found.evidence.files:
             transitions.found_nothing_new(task)
             if task.unreported:
                 report(tx, context)
             tx.then(lambda: self._archive.tidy(context))
             return
-        transitions.check_recorded(task, found.evidence, found.check)
+        transitions.check_recorded(task, found.evidence, check)
+        task.edited_tests = found.compared.edited_tests[:_EDITED_TESTS_KEPT]
+        task.unpaired_since = tx.now if check and check.passed else None
         task.base = found.base
         task.origin = found.origin
         task.paths = found.paths
@@ -170,9 +171,11 @@ class Checks:
             task.warn(subject, phrase)
         note_overlaps(tx, context)
         self.update_successors(tx, context)
-        if found.check and not found.check.passed:
-            _check_failed(tx, context, found.check, found.excerpt)
+        if check and not check.passed:
+            _check_failed(tx, context, check, found.compared.explanation)
             return
+        if check and had_failed:
+            context.note(tx, Phrase.of("findings.check_mended"))
         task.warn("returned", None)
         if task.unreported:
             _pass_on_review(tx, context)
@@ -180,21 +183,33 @@ class Checks:
                 report(tx, context)
 
 
-def _check_failed(tx: Tx, context: TaskContext, check: Check, excerpt: str) -> None:
+def _check_failed(tx: Tx, context: TaskContext, check: Check, explanation: str) -> None:
+    task = context.task
+    if check.fails_as_base:  # no worker is paid to mend that
+        task.warn("returned", None)
+        context.note(tx, Phrase.of("findings.base_check_failing"), explanation)
+        if task.unreported:
+            _pass_on_review(tx, context)
+            report(tx, context)
+        return
     minutes = f"{context.project.rules.check_minutes:g}"
     key = "tasks.CHECK_TIMED_OUT" if check.timed_out else "tasks.CHECK_FAILED"
     what = f"did not finish within {minutes} minutes" if check.timed_out else "failed"
     message = from_engine(
         f"The project's check, `{check.command}`, {what} on your work. Find the cause and fix it. "
+        "Never skip, loosen or remove a test to make it pass: the base's tests are run on your code too. "
         "If the failure has nothing to do with your change, say so and change nothing.",
-        fenced("check log", excerpt, 6500),
+        fenced("failed tests" if check.tests and check.tests.failed else "check log", explanation, 6500),
     )
-    if not (context.task.unreported and send_back(tx, context, Phrase.of("tasks.returned_check"), message)):
-        problem = Phrase.of(key, command=check.command, minutes=minutes)
-        context.task.warn("returned", None)
-        context.needs_person(tx, problem, excerpt)
-        if context.task.unreported:
-            report(tx, context, problem, excerpt)
+    returned = Phrase.of("tasks.returned_check")
+    if task.unreported and send_back(tx, context, returned, message):
+        context.note(tx, returned, explanation)
+        return
+    problem = Phrase.of(key, command=check.command, minutes=minutes)
+    task.warn("returned", None)
+    context.needs_person(tx, problem, explanation)
+    if task.unreported:
+        report(tx, context, problem, explanation)
 
 
 def _could_not_check(tx: Tx, context: TaskContext, error: KnownError, details: str) -> None:

@@ -4,6 +4,7 @@ from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.evidence.overlap_watcher import OverlapWatcher
+from quarterdeck.engine.evidence.together import Together
 from quarterdeck.engine.following.lost_work import LostWork
 from quarterdeck.engine.following.service import Following
 from quarterdeck.engine.lifecycle.actions import TaskActions
@@ -40,6 +41,7 @@ class TaskParts:
         self.checks = Checks(
             core, self.worktrees, self.commands, self.folders, self.jobs, self.archive, self.merges.ask_by_rule
         )
+        self.together = Together(core, self.worktrees, self.folders, self.merges.ask_by_rule)
         self.approvals = Approvals(core, self.worktrees, self.checks, self.merges)
         self.forge_merges = ForgeMerges(core, self.merges, self.checks)
         self.following = Following(core, self.merges, LostWork(core.store, self.worktrees, self.checks))

@@ -73,6 +73,7 @@ class Tasks(Service):
         await recover(self.core, self._parts)
         self._parts.overlaps.start()
         follow_landings(self.core)
+        await self._parts.together.start()
         await self._parts.queue.start()
         await self._parts.following.start()
 

@@ -109,7 +109,7 @@ class Batches:
         if result.passed:
             return None
         failed = KnownError("tasks.MERGED_CHECK_FAILED", task=last.context.id, base=batch.base, command=command)
-        return WorkerCanFix(failed, last.before, result.excerpt)
+        return WorkerCanFix(failed, last.before, result.explanation())
 
     async def base_fails(self, batch: Batch) -> bool:
         """Whether the check fails with none of the batch. A known result is taken as it is."""

@@ -5,6 +5,7 @@ from sqlmodel import col
 from quarterdeck.domain.approvals import Approval
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.task_states import ACTIVE, OPEN
+from quarterdeck.engine.evidence.together import may_yet_clash
 from quarterdeck.engine.merging.readiness import why_not_ready
 from quarterdeck.engine.tasks.context import TaskContext, context_of, has_queued_message
 from quarterdeck.engine.tasks.predecessors import unmerged_predecessors
@@ -114,7 +115,7 @@ def can_land(tx: Tx, context: TaskContext) -> bool:
     if task.approval is None or task.phase != "finished" or has_moved_on(context):
         return False
     is_at_rest = worker.turn == "idle" and worker.trouble is None and not has_queued_message(tx, worker.id)
-    return is_at_rest and why_it_ends(tx, context) is None
+    return is_at_rest and why_it_ends(tx, context) is None and not may_yet_clash(tx, context, task.approval.at)
 
 
 def has_moved_on(context: TaskContext) -> bool:
@@ -127,7 +128,8 @@ def is_resolving(context: TaskContext) -> bool:
     trouble = context.worker.trouble
     if context.worker.held or (trouble and trouble.kind in ("failed", "interrupted")):
         return False
-    return approval_of(context).sent_back_at is not None and (context.task.phase in ACTIVE or has_moved_on(context))
+    is_under_way = context.task.phase in ACTIVE or has_moved_on(context) or context.task.unpaired_since is not None
+    return approval_of(context).sent_back_at is not None and is_under_way
 
 
 def next_batch(tx: Tx, line: list[TaskContext]) -> list[TaskContext]:

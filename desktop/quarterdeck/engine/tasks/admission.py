@@ -84,7 +84,8 @@ def dependency_hold(tx: Tx, context: TaskContext) -> Phrase | None:
         going_on = has_queued_message(tx, earlier.conversation)
         if was_dropped(earlier) and not going_on:
             return Phrase.of("tasks.DEPENDENCY_DROPPED", task=earlier.id)
-        failed_check = task.phase == "finished" and task.check and not task.check.passed and not going_on
+        broke_check = task.check and not task.check.passed and not task.check.fails_as_base
+        failed_check = task.phase == "finished" and broke_check and not going_on
         if failed_check or (trouble and trouble.kind == "failed" and task.phase != "finished"):
             return Phrase.of("tasks.DEPENDENCY_FAILED", task=earlier.id)
         if going_on or task.phase not in ("finished", "merging"):

@@ -21,6 +21,11 @@ class RepositoryCheckouts:
     def results(self) -> Path:
         return self.home / "results"
 
+    @property
+    def reports(self) -> Path:
+        """Has a folder for each check folder, to which test runners write."""
+        return self.home / "reports"
+
 
 class Checkouts:
     """Holds one pool of each kind for each repository."""

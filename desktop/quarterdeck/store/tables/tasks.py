@@ -68,6 +68,7 @@ class TaskRow(Row, table=True):
     warnings: dict[str, Phrase] = record(dict[str, Phrase], dict)  # by subject, so that each can be withdrawn
     findings: list[Finding] | None = record(list[Finding])  # all but `conflict`, which follows from `evidence`
     edited_tests: list[EditedTest] | None = record(list[EditedTest])
+    unpaired_since: float | None = None  # it has yet to be checked together with the other finished tasks
     viewed: dict[str, str] = record(dict[str, str], dict)  # path to the blob that was viewed
     reviewed: str | None = None
     preview_url: str | None = None

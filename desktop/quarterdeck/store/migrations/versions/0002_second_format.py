@@ -62,6 +62,7 @@ def keep_candidates() -> None:
 def add_findings() -> None:
     op.add_column("tasks", sa.Column("findings", sa.Text(), nullable=True))
     op.add_column("tasks", sa.Column("edited_tests", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("unpaired_since", sa.Float(), nullable=True))
 
 
 # Merging and pull requests

@@ -1,0 +1,62 @@
+"""Finds what belongs to the tests although it lies among the code: expected values, helpers and stand-ins."""
+
+import posixpath
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from quarterdeck.engine.evidence.comparison.files import ChangedFile
+from quarterdeck.repos.git import git
+from quarterdeck.runners.layout import role_of
+
+_MOST_SEARCHED = 200
+_HELPER_PATH = re.compile(r"(?i)test|expect|cases|golden|fixture|snapshot|mock|fake|stub|helper|support|assert|harness")
+_ASSERTS = re.compile(r"(?m)^\s*(assert\b|expect\(|(import|from) (pytest|unittest)\b)|AssertionError|\*testing\.[TB]")
+# A test may compare these with the code, as it does a version number. They are the product's.
+_ABOUT_THE_PRODUCT = re.compile(
+    r"(?i)(pyproject|cargo)\.toml|package(-lock)?\.json|setup\.cfg|pom\.xml|go\.(mod|sum)|.*\.(lock|gradle|kts)"
+    r"|gradle\.properties|requirements.*|(version|changelog|changes|history|news|license)(\..*)?|\.git.*"
+)
+
+
+async def support_files(root: Path, start: str, files: list[ChangedFile], reported: Collection[str]) -> list[str]:
+    """The changed files that the base's tests name and its code does not."""
+    found = [file.path for file in files if _shadows_code(file, files)]
+    for file in [file for file in files if _may_support(file)][:_MOST_SEARCHED]:
+        for name in _names_of(file):
+            users = await _files_naming(root, start, name)
+            roles = {role_of(path, reported) for path in users if path != file.path}
+            if "code" not in roles and roles & {"test", "test_data"}:
+                found.append(file.path)
+            if roles - {"other"}:
+                break
+    return found
+
+
+def _may_support(file: ChangedFile) -> bool:
+    if file.is_for_tests or file.old is None or _ABOUT_THE_PRODUCT.fullmatch(posixpath.basename(file.path)):
+        return False
+    return file.role == "other" or bool(_HELPER_PATH.search(file.path) or _ASSERTS.search(file.old.text))
+
+
+def _names_of(file: ChangedFile) -> list[str]:
+    """How another file might refer to it, the most exact first. A folder may be read whole."""
+    folder, name = posixpath.split(file.path)
+    stem = posixpath.splitext(name)[0]
+    outer = posixpath.basename(folder)
+    if file.role == "code":
+        return [outer] if outer and (stem in ("__init__", "index", "mod") or name.endswith(".go")) else [stem]
+    return [name, *filter(None, reversed(folder.split("/")[-2:])), stem]
+
+
+async def _files_naming(root: Path, commit: str, name: str) -> list[str]:
+    output = await git(root, "grep", "-z", "-l", "-I", "-F", "-w", "-e", name, commit, "--", ok=(0, 1))
+    return [item.partition(":")[2] for item in output.items]
+
+
+def _shadows_code(file: ChangedFile, files: list[ChangedFile]) -> bool:
+    """A new module, which Python finds before the edited one of the same name in `src`."""
+    if file.old or not file.path.endswith(".py"):
+        return False
+    hidden = [other.path for other in files if other.old and other.new]
+    return any(re.sub(r"(^|/)(src|lib)/", r"\1", path) == file.path for path in hidden)
