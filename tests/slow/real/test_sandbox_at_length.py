@@ -20,7 +20,9 @@ async def assert_goes_on(adapter, deck, conversation, text):
     assert "session_lost" not in notes
 
 
-@pytest.mark.parametrize("adapter", ["gemini v1", "opencode v1", "pi v1", "kimi v1", "deepseek v1", "grok v1"], indirect=True)
+@pytest.mark.parametrize(
+    "adapter", ["gemini v1", "opencode v1", "pi v1", "kimi v1", "deepseek v1", "grok v1"], indirect=True
+)
 async def test_the_other_agents_work_and_resume(adapter, deck, decoys, monkeypatch):  # noqa: F811
     await try_the_decoys(adapter, deck, decoys, monkeypatch)
 
