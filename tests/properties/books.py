@@ -99,7 +99,7 @@ class Books:
         def record(tx):
             head = f"commit-{tx.now}"
             found = Gathered("main", "start", Evidence(commit=head, base_commit="base", files=files), [], "tree")
-            found.check = Check(passed=passed, commit=head, command="check") if files else None
+            found.compared.check = Check(passed=passed, commit=head, command="check") if files else None
             self.engine.tasks._parts.checks._record(tx, context_of(tx, conversation), found)
 
         self.write(record)

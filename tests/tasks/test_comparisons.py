@@ -2,7 +2,7 @@
 
 import pytest
 
-from quarterdeck.api.methods.tasks import ApproveTasks, CancelTask, RecheckTask
+from quarterdeck.api.methods.tasks import ApproveTasks, CancelTask, MergeTask, RecheckTask
 from tests.support.breaks import (
     BROKEN,
     CART,
@@ -19,7 +19,7 @@ from tests.support.breaks import (
     plant,
     python_tests,
 )
-from tests.support.engine import until
+from tests.support.engine import refused, until
 from tests.support.tasks import rule, writes
 
 
@@ -77,6 +77,9 @@ async def test_a_red_base_costs_no_turn_and_holds_up_no_successor(deck, crew):
     first = await crew.finish("First", {"a.txt": "a"})
     assert (first.state, first.check.passed, len(await crew.told(first))) == ("finished", False, 1)
     assert said(first) == ["The check already fails on the base branch"]
+    with refused("MERGED_CHECK_FAILED"):
+        await crew.call(MergeTask, first)
+    assert len(await crew.told(first)) == 1
     second = await crew.finish("Second", {"ok": "yes"}, after=["T1"])
     assert (second.check.passed, second.findings) == (True, [])
 

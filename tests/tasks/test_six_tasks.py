@@ -36,7 +36,9 @@ async def test_six_tasks_each_end_in_the_right_state_with_the_right_explanation(
     results = {
         item.task: item.summary.code for wake in await crew.wakes() for item in wake.wake if item.kind == "result"
     }
-    assert results == dict.fromkeys(["T1", "T3", "T4", "T5"], "result_finished") | {
+    assert results == dict.fromkeys(["T3", "T5"], "result_finished") | {
+        "T1": "result",  # each of these two names the other in a clash
+        "T4": "result",
         "T2": "result_not_mergeable",
         "T6": "result_unchanged",
     }

@@ -145,7 +145,7 @@ async def test_a_check_that_hangs_is_ended_at_its_limit(deck, crew):
 
 
 async def test_a_message_need_not_wait_for_a_check_and_late_work_is_checked_too(deck, crew):
-    await deck.add_project(check="test -e second.txt || sleep 600")
+    await deck.add_project(check="test ! -e first.txt -o -e second.txt || sleep 600")
     task = await crew.start("Work", *writes({"first.txt": ""}))
     await crew.until(task, lambda task: task.step == "checking")
     late = {"late": [{"gate": "late"}, *writes({"third.txt": ""}), {"say": "The build is done."}]}

@@ -185,7 +185,7 @@ class Checks:
 
 def _check_failed(tx: Tx, context: TaskContext, check: Check, explanation: str) -> None:
     task = context.task
-    if check.fails_as_base:  # no worker is paid to mend that
+    if check.fails_as_base and not check.timed_out:  # no worker is paid to mend that
         task.warn("returned", None)
         context.note(tx, Phrase.of("findings.base_check_failing"), explanation)
         if task.unreported:
@@ -202,7 +202,7 @@ def _check_failed(tx: Tx, context: TaskContext, check: Check, explanation: str) 
         fenced("failed tests" if check.tests and check.tests.failed else "check log", explanation, 6500),
     )
     returned = Phrase.of("tasks.returned_check")
-    if task.unreported and send_back(tx, context, returned, message):
+    if task.unreported and not check.fails_as_base and send_back(tx, context, returned, message):
         context.note(tx, returned, explanation)
         return
     problem = Phrase.of(key, command=check.command, minutes=minutes)

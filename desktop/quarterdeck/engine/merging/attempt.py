@@ -104,9 +104,10 @@ class Attempt:
         if failure is None:
             return batch.steps, []
         index, refusal = failure
-        may_be_the_base = index == 0 and not self._is_merge and isinstance(refusal, WorkerCanFix)
+        may_be_the_base = index == 0 and isinstance(refusal, WorkerCanFix)
         if may_be_the_base and await self._batches.base_fails(batch):  # no worker is paid to mend that
-            error = KnownError("merging.BASE_FAILS", base=batch.base, command=first.context.repository.check)
+            key = "findings.MERGED_CHECK_FAILED" if self._is_merge else "merging.BASE_FAILS"  # scripts know the first
+            error = KnownError(key, base=batch.base, command=first.context.repository.check)
             return [], [(step.context, error) for step in batch.steps]
         return batch.steps[:index], [(batch.steps[index].context, refusal)]
 
