@@ -52,6 +52,7 @@ class Rules(Model):
     check_retries: int = Field(default=2, ge=0)
     merge_method: Literal["merge", "squash", "rebase"] = "merge"
     hooks: bool = False  # the repository's commit hooks judge what lands
+    review: str | None = None  # the agent that reviews each finished task
     auto_merge: bool = False
     auto_push: bool = False  # new commits of a task whose pull request is open
 

@@ -26,6 +26,7 @@ class Request(Model):
     url: str | None = None  # an elicitation that the person completes in a browser
     rule: str | None = None  # what "Always allow in this project" would allow; None where it is not offered
     rule_kind: RuleKind = "command"
+    commits: dict[str, str] = {}  # of a proposed merge, by task
     state: Literal["open", "answered", "expired"] = "open"
     answer: str | None = None  # the option's id, or the text that answered a question
     at: float = 0

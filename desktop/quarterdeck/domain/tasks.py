@@ -5,6 +5,7 @@ from typing import Literal
 from quarterdeck.domain.base import Model, Phrase
 from quarterdeck.domain.checked_tests import CheckedTests
 from quarterdeck.domain.findings import Finding
+from quarterdeck.domain.verdicts import Review, Verdict
 
 TaskState = Literal[
     "queued", "working", "blocked", "finished", "failed", "interrupted", "cancelled", "merged", "accepted"
@@ -106,6 +107,10 @@ class Task(Model):
     warnings: list[Phrase] = []  # every finding, and such things as files that another task touches too
     findings: list[Finding] = []  # those that hold come first
     sandboxed: bool = False  # its worker runs, or last ran, in the sandbox
+    verdict: Verdict | None = None  # the coordinator's, of the present commit
+    review: Review | None = None  # a second reader's, of the present commit
+    reviewer: str | None = None  # the task that is reviewing it for the `review` setting
+    reviews: str | None = None  # the task that this one is a review of
     blocked: Blocked | None = None  # also among the warnings
     evidence: Evidence | None = None
     check: Check | None = None
@@ -123,6 +128,10 @@ class Task(Model):
     @property
     def has_changes(self) -> bool:
         return shows_changes(self.evidence)
+
+    @property
+    def is_judged_not_ready(self) -> bool:
+        return any(each and not each.ready for each in (self.verdict, self.review))
 
     @property
     def has_holding_finding(self) -> bool:

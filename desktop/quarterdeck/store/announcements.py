@@ -145,7 +145,7 @@ def _of_task(row: TaskRow) -> Found:
         yield TaskMoved
     if _changed(row, "urged", "after", "start", "waiting", "approval"):
         yield TaskReprioritized
-    if _changed(row, "head", "evidence", "check", "findings", "unpaired_since"):
+    if _changed(row, "head", "evidence", "check", "findings", "verdict", "review", "unpaired_since"):
         yield EvidenceRecorded
     if _changed(row, "pull_request"):
         yield PullRequestChanged

@@ -21,4 +21,10 @@ def why_not_ready(tx: Tx, context: TaskContext) -> Phrase | None:
         return Phrase.of("approvals.has_findings", task=context.id)
     if task.has_open_pull:
         return Phrase.of("approvals.has_pull_request", task=context.id)
+    if (verdict := task.current_verdict) and not verdict.ready:
+        return Phrase.of("reviews.coordinator_is_against", task=context.id)
+    if (review := task.current_review) and not review.ready:
+        return Phrase.of("reviews.reviewer_is_against", task=context.id, agent=review.agent)
+    if context.project.rules.review and review is None:
+        return Phrase.of("reviews.not_reviewed", task=context.id)
     return None

@@ -118,7 +118,7 @@ class Projects(Service):
                     _check_unclaimed(tx, new)
                 row.repositories = [new if each is old else each for each in row.repositories]
             else:
-                is_agent = key == "worker_agent" and value is not None
+                is_agent = key in ("worker_agent", "review") and value is not None
                 row.rules = with_rule(row.rules, key, find_agent(tx, str(value)).name if is_agent else value)
                 rules_changed(tx, row)
                 if row.rules.confinement != before:

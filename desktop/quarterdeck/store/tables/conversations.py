@@ -74,6 +74,7 @@ class MessageRow(Row, table=True):
     conversation: str = belongs_to("conversations")
     role: Literal["user", "brief", "wake"] = word("user")
     text: str
+    question: str | None = None  # the one that it answers
     attachments: list[Attachment] = record(list[Attachment], list)
     wake: list[WakeItem] = record(list[WakeItem], list)
     state: MessageState = word("queued")

@@ -14,6 +14,7 @@ from quarterdeck.domain.finding_kinds import conflict_finding
 from quarterdeck.domain.findings import Finding, in_order
 from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
 from quarterdeck.domain.tasks import BLOCKED, Blocked, Check, Evidence, Landing, PullRequest, Task, shows_changes
+from quarterdeck.domain.verdicts import Review, ReviewRequest, Verdict
 from quarterdeck.store.columns import Row, belongs_to, record, word
 
 
@@ -73,6 +74,11 @@ class TaskRow(Row, table=True):
     reviewed: str | None = None
     preview_url: str | None = None
 
+    verdict: Verdict | None = record(Verdict)
+    review: Review | None = record(Review)
+    review_request: ReviewRequest | None = record(ReviewRequest)
+    reviews_by_rule: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
+
     drafted_message: str | None = None  # the commit message that its worker handed in
     merge_message: str | None = None  # the person's own, which wins
     landed_message: str | None = None  # kept for a revert
@@ -106,6 +112,18 @@ class TaskRow(Row, table=True):
     @property
     def has_holding_finding(self) -> bool:
         return any(finding.holds for finding in self.findings or [])
+
+    @property
+    def current_verdict(self) -> Verdict | None:
+        return self.verdict if self.verdict and self.verdict.commit == self.head else None
+
+    @property
+    def current_review(self) -> Review | None:
+        return self.review if self.review and self.review.commit == self.head else None
+
+    @property
+    def reviewer(self) -> str | None:
+        return self.review_request.task if self.review_request and self.review_request.is_open else None
 
     def set_findings(self, kinds: Collection[str], findings: Iterable[Finding]) -> None:
         """Replaces the findings of these kinds, so a detector that finds nothing withdraws what it found before."""
@@ -152,6 +170,10 @@ class TaskRow(Row, table=True):
             waiting=waiting if step == "queued" else None,
             warnings=[*(finding.text for finding in findings), *self.warnings.values()],
             findings=findings,
+            verdict=self.current_verdict,
+            review=self.current_review,
+            reviewer=self.reviewer,
+            reviews=f"T{self.reviews}" if self.reviews else None,
             sandboxed=worker.sandboxed,
             blocked=Blocked.from_phrase(self.warnings[BLOCKED]) if BLOCKED in self.warnings else None,
             evidence=self.evidence,

@@ -84,6 +84,19 @@ def add_approvals() -> None:
 # Coordinator, memory and triggers
 
 
+@step
+def add_verdicts_and_reviews() -> None:
+    op.add_column("tasks", sa.Column("verdict", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("review", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("review_request", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("reviews_by_rule", sa.Boolean(), nullable=False, server_default="0"))
+
+
+@step
+def say_what_a_message_answers() -> None:
+    op.add_column("messages", sa.Column("question", sa.String(), nullable=True))
+
+
 # Usage
 
 
