@@ -7,7 +7,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.evidence.overlaps import BEGUN, PATHS_KEPT, note_overlaps
 from quarterdeck.engine.tasks.context import TaskContext, context_of, contexts_in
-from quarterdeck.repos.by_products import in_cache, without_by_products
+from quarterdeck.repos.by_products import in_cache, rewritten_files, without_by_products
 from quarterdeck.repos.diffs import touched_paths
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.wording import printable
@@ -65,8 +65,10 @@ async def _work_so_far(context: TaskContext) -> list[str]:
     """Without what `setup` and tools wrote, which every worktree has."""
     folder = context.folder
     paths = await touched_paths(folder, context.task.origin)
-    paths = await asyncio.to_thread(without_by_products, folder, await git_folder(folder), paths)
-    return [printable(path) for path in paths if not in_cache(path)]
+    git_dir = await git_folder(folder)
+    paths = await asyncio.to_thread(without_by_products, folder, git_dir, paths)
+    rewritten = await asyncio.to_thread(rewritten_files, folder, git_dir)
+    return [printable(path) for path in paths if not in_cache(path) and path not in rewritten]
 
 
 def _several_begun(tx: Tx, project: str) -> bool:

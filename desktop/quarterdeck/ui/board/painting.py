@@ -1,5 +1,7 @@
 """Draws lanes and cards."""
 
+from itertools import takewhile
+
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QFontMetrics, QPainter, QTextLayout
 from PySide6.QtWidgets import QStyle
@@ -14,6 +16,7 @@ _PADDING = 10
 _INDENT = 24
 _GAP = 6
 _ICON = 17
+_JOINED_GAP = 6
 
 
 class CardDelegate(RowDelegate):
@@ -22,17 +25,22 @@ class CardDelegate(RowDelegate):
         return self.view.width() - 2 * SIDE
 
     def _place(self, facts: tuple[Fact, ...]) -> list[QPoint]:
-        """Facts flow on to further lines rather than get cut."""
-        metrics, room = QFontMetrics(theme().font("small")), self._width() - 2 * _PADDING - _INDENT
-        points, x, y = [], 0, 0
-        for fact in facts:
-            width = metrics.horizontalAdvance(str(fact.text)) + (_ICON if fact.icon else 0)
+        """Facts flow on to further lines rather than get cut. Those that are joined move together, if they fit."""
+        metrics = QFontMetrics(theme().font("small"))
+        room = self._width() - 2 * _PADDING - _INDENT
+        widths = [metrics.horizontalAdvance(str(fact.text)) + (_ICON if fact.icon else 0) for fact in facts]
+        points = []
+        x = y = 0
+        for index, fact in enumerate(facts):
+            followers = len(list(takewhile(lambda each: each.joined, facts[index + 1 :])))
+            needed = sum(widths[index : index + followers + 1]) + followers * _JOINED_GAP
             if x:
-                x += 6 if fact.joined else 12
-                if x + width > room:
-                    x, y = 0, y + line_height("small") + 2
+                x += _JOINED_GAP if fact.joined else 2 * _JOINED_GAP
+                if x + needed > room:
+                    x = 0
+                    y += line_height("small") + 2
             points.append(QPoint(x, y))
-            x += width
+            x += widths[index]
         return points
 
     def _lines(self, sentence: Fact) -> list[str]:

@@ -102,7 +102,8 @@ class ChangesPage(TaskPage):
         self._find_button = IconButton("search", Tr("review.find"), on_click=self.find_bar.open)
         parts = self._tree_button, self._scope, *counts, self._find_button, self._split_button
         tools = row(*parts, spacing=4, margins=(10, 5), grow=self._progress)
-        above = self.findings, tools, Hairline(), self.find_bar, self.banner
+        self._under_findings = Hairline()
+        above = self.findings, self._under_findings, tools, Hairline(), self.find_bar, self.banner
         self.setLayout(column(*above, self._stack, spacing=0, grow=self._stack))
         self.setFocusProxy(self.view)
         for button in (self._tree_button, self._split_button):
@@ -127,6 +128,7 @@ class ChangesPage(TaskPage):
         if self.task is None:
             return
         self.findings.show_task(self.task, [file.path for file in self.view.files])
+        self._under_findings.setHidden(self.findings.isHidden())
         since = self._scope.current == "since"
         marks = marks_by_path(self.task.model_dump(), self._diff, since_review=since) if self._diff else {}
         changed = [file for file in self.view.files if file.marks != marks.get(file.path, [])]

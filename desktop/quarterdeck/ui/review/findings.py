@@ -70,8 +70,9 @@ class FindingsPanel(QScrollArea):
             rows.append(Surface("plain", row(IconLabel("pencil", "accent"), words, show, margins=(14, 6), grow=words)))
         clear_layout(self._rows)
         for each in rows:
+            if self._rows.count():
+                self._rows.addWidget(Hairline())
             self._rows.addWidget(each)
-            self._rows.addWidget(Hairline())
         self.setVisible(bool(rows))
 
     def set_room(self, height: int) -> None:
