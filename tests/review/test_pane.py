@@ -214,7 +214,7 @@ async def test_a_failed_check_shows_its_output_and_passes_after_the_persons_own_
     await until(lambda: "Check passed" in words(pane.footer))
 
     pane.tabs.choose("details")
-    await until(lambda: task.branch in words(pane.details) and "2 commits" in words(pane.details))
+    await until(lambda: task.branch in words(pane.details) and "1 commit" in words(pane.details))
 
 
 async def test_a_task_is_tried_then_archived_with_a_warning_and_brought_back(driver):

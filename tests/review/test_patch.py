@@ -3,8 +3,8 @@ import difflib
 from hypothesis import given
 from hypothesis import strategies as st
 
+from quarterdeck.present.diff_rows import wrap
 from quarterdeck.present.patch import changed_words, parse_patch
-from quarterdeck.ui.review.row_layout import wrap
 from tests.support.examples import examples
 
 quick = examples(120)
