@@ -2,6 +2,9 @@
 
 from quarterdeck.api.methods.tasks import ApproveTasks, CancelTask, GetDiff, MergeTask, RevertTask, UnapproveTasks
 from quarterdeck.domain.approvals import SeenTask
+from quarterdeck.domain.base import Phrase
+from quarterdeck.domain.findings import Finding
+from quarterdeck.store.tables.tasks import TaskRow
 from tests.support.engine import refused, until
 from tests.support.repositories import commit, run_git, write_files
 from tests.support.tasks import rule, writes
@@ -102,7 +105,7 @@ async def test_a_change_slipped_in_with_a_resolution_ends_the_approval_and_shows
     board = await deck.settle()
     assert await states(crew, tasks) == ["merged", "finished", "merged"]
     assert not (deck.repository / "extra.txt").exists()
-    card = next(card for card in (*board.needs_you, *board.unread) if card.task.id == "T2")
+    card = next(card for card in board.needs_you if card.task.id == "T2")
     assert card.reason.in_english() == "Approval ended: it has changed since, in extra.txt"
     since = await crew.call(GetDiff, tasks[1], since_review=True)
     assert [file.path for file in since.files] == ["extra.txt", "log.md"]
@@ -123,6 +126,14 @@ async def test_each_bad_name_is_refused_and_the_rest_wait_for_what_they_build_on
     ]
     assert [card.reason.code for card in (await deck.settle()).in_progress] == ["behind"]
     await deck.send(second.conversation, "Why so?")
+    await deck.settle()
+    assert (await crew.get(second)).approved
+    crew.script(rule("Reword", {"say": "```commit\nOther words\n```"}), rule("Leak", *writes({".env": "A_TOKEN=1\n"})))
+    for message, why in (("Reword it", "ended_message"), ("Leak it", "ended_changed")):
+        await deck.send(second.conversation, message)
+        await deck.settle()
+        assert (await crew.get(second)).approval_ended.code == why
+        await approve(deck, second)
     await approve(deck, first)
     await deck.settle()
     assert await states(crew, [first, moved, edited, second]) == ["merged", "finished", "finished", "merged"]
@@ -144,3 +155,20 @@ async def test_an_approval_can_be_withdrawn_while_its_batch_is_checked(deck, cre
     await crew.call(CancelTask, tasks[1])
     await deck.settle()
     assert (await crew.get(later)).approval_ended.code == "ended_predecessor"
+
+
+async def test_a_conflict_left_as_it_was_and_a_new_finding_each_end_an_approval(deck, crew):
+    await deck.add_project(LOG)
+    first, stubborn = await finish_all(deck, crew, log_lines("a", "b"))
+    crew.script(rule("conflicts with what has landed", {"run": "git merge --abort"}))
+    await approve(deck, first, stubborn)
+    await deck.settle()
+    assert (await crew.get(stubborn)).approval_ended.code == "ended_unresolved"
+    assert len(await crew.told(stubborn)) == 2
+
+    later = await crew.finish("Later", {"c": ""}, after=[stubborn.id])
+    await approve(deck, later)
+    finding = Finding.of("clash", Phrase.of("lanes.ready"), later.evidence.commit)
+    await deck.engine.store.write(lambda tx: tx.get(TaskRow, later.conversation).set_findings(["clash"], [finding]))
+    await deck.settle()
+    assert (await crew.get(later)).approval_ended.code == "ended_finding"

@@ -44,6 +44,8 @@ def _lane_of(conversation: Conversation, paused: Phrase | None) -> _Placement:
         return "in_progress", mark, task.waiting or Phrase.of(f"lanes.{task.step}")
     if conversation.queued and not conversation.held:
         return "in_progress", "queued", Phrase.of("lanes.queued")
+    if task and task.approval_ended and _awaits_decision(task):  # the person believes it to be settled
+        return "needs_you", "review", _outcome(task)
     if conversation.unread:
         return "unread", "unread", _outcome(task)
     if task and _awaits_decision(task):

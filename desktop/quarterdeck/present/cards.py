@@ -31,7 +31,11 @@ def card_facts(task: Record) -> list[Fact]:
 
 def card_sentences(task: Record) -> list[Fact]:
     """The most pressing first, and then how many are left out."""
-    sentences = [*(finding_fact(task, each) for each in task.get("findings", [])), *warning_facts(task)]
+    findings = task.get("findings", [])
+    if task.get("approved"):  # its conflicts and overlaps are now the engine's business
+        sentences = [finding_fact(task, each) for each in findings if each["holds"]]
+    else:
+        sentences = [*(finding_fact(task, each) for each in findings), *warning_facts(task)]
     if len(sentences) <= _SENTENCES_ON_A_CARD:
         return sentences
     shown = sentences[: _SENTENCES_ON_A_CARD - 1]

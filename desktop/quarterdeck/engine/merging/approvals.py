@@ -184,6 +184,8 @@ class Approvals:
         row.update_approval(start=row.origin, commit=row.head)
         if comparison.resolved:
             context.note(tx, Phrase.of("approvals.resolved", files=name_few(comparison.resolved)), comparison.patch)
+        took_in_the_tip = row.origin == approval.sent_back_at and row.origin != approval.start
+        if comparison.resolved or took_in_the_tip:
             row.drafted_message = approval.message  # its worker may have drafted one about the conflict
             row.unreported = False
             context.worker.unread = False

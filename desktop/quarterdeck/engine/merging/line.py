@@ -105,6 +105,8 @@ def why_it_ends(tx: Tx, context: TaskContext) -> Phrase | None:
         return Phrase.of("approvals.ended_check")
     if not set(_holding(task)) <= set(approval.findings):
         return Phrase.of("approvals.ended_finding")
+    if task.drafted_message != approval.message and not has_moved_on(context):
+        return Phrase.of("approvals.ended_message")
     return None
 
 
