@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlmodel import col, select
 
@@ -24,6 +25,7 @@ from quarterdeck.engine.tasks.context import (
     change_task,
     context_of,
     find_context,
+    load_context,
     load_named,
     load_view,
 )
@@ -88,6 +90,9 @@ class Tasks(Service):
     async def notice_moves(self, project: str) -> None:
         """Takes in whatever was done to the project's repositories outside the app."""
         await self._parts.following.look(project)
+
+    async def working_folder(self, conversation: str) -> Path:
+        return (await load_context(self.store, conversation)).working_folder
 
     async def all_in(self, project: str) -> list[Task]:
         await self.notice_moves(project)

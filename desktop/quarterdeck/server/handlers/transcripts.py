@@ -15,7 +15,6 @@ from quarterdeck.engine.conversations.mentions import matching_files
 from quarterdeck.engine.core.lookup import find_conversation, find_project
 from quarterdeck.engine.core.turns import attachments
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.tasks.context import load_context
 from quarterdeck.server.registry import handles
 from quarterdeck.store.cards import views
 from quarterdeck.store.entries import Transcript
@@ -87,7 +86,7 @@ async def export(engine: Engine, caller: Caller, call: api.Export) -> str:
 async def find_files(engine: Engine, caller: Caller, call: api.FindFiles) -> list[str]:
     row = await engine.conversations.row(call.conversation) if call.conversation else None
     if row and row.kind == "worker":
-        return await matching_files((await load_context(engine.store, row.id)).working_folder, call.text)
+        return await matching_files(await engine.tasks.working_folder(row.id), call.text)
     if row and row.kind == "chat" and row.folder:
         return await matching_files(Path(row.folder), call.text)
     # A coordinator's briefs need paths from where workers start.
