@@ -40,7 +40,8 @@ ${result} (of the last step marked ->) are filled in. Paths are relative to the 
 
 Settings (`quarterdeck.demo.agent_script.SETTINGS`) take effect in the next process: `protocol`, `name` (an adapter's
 name brings its quirks), `version`, `without` (any of systemPrompt, title, fork, load, resume, list, delete, image,
-embeddedContext, http), `modes`, `models`, `legacy_options`, `commands`, `connect_mcp`, `signed_out`. `before` is read
+embeddedContext, http), `modes`, `models`, `legacy_options`, `commands`, `connect_mcp`, `signed_out`, `steering` (then
+`results("steered")` has what went into a turn). `before` is read
 for every request: `before={"session/set_title": [{"gate": "rename"}]}` holds it; "error" or "crash" fail it.
 """
 

@@ -251,8 +251,10 @@ class AgentConnection:
             raise
         finally:
             translator.turn = None
+            turn.sent.set()
 
     async def _run(self, turn: Turn, params: Json) -> TurnEnd:
+        turn.sent.set()
         try:
             end: Json | None = await self._link.request("session/prompt", params, seconds=None)
         except Refusal as refusal:
@@ -268,6 +270,22 @@ class AgentConnection:
         if outcome.stop_reason == "end_turn":
             self.on_answered()
         return outcome
+
+    async def steer(self, text: str, files: Sequence[PromptFile] = ()) -> bool:
+        """Puts a message into the running turn. False means that the agent has not taken it."""
+        self._require(self.handshake.capabilities.steering, "_session/steering")
+        turn = self._translator.turn
+        if turn is None:
+            return False
+        await turn.sent.wait()
+        blocks = await asyncio.to_thread(prompt_blocks, text, files, self.handshake.capabilities, agent=self._agent)
+        if self._translator.turn is not turn or turn.cancelled:
+            return False
+        # Without this, an agent whose turn has just ended would start one that nobody follows.
+        meta = {"steering": {"idleBehavior": "promptRequired"}}
+        params = {"sessionId": self._link.session, "prompt": blocks, "_meta": meta}
+        answer = await self._request("_session/steering", params)
+        return answer.get("outcome") in ("injected", "startedNewTurn")
 
     async def cancel(self) -> None:
         """Asks the agent to end its turn and withdraws its open requests. An agent may ignore it."""

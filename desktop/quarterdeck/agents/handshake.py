@@ -61,6 +61,7 @@ def _capabilities(protocol: int, answer: Json) -> Capabilities:
         audio=_present(dig(prompt, "audio")),
         embedded_files=_present(dig(prompt, "embeddedContext")),
         http_mcp=_present(dig(mcp, "http")),
+        steering=dig(answer, "_meta.steering.supported") is True,
     )
 
 

@@ -14,6 +14,7 @@ class Turn:
     def __init__(self) -> None:
         # In v2 the idle state that ends the turn; None if the process ended first.
         self.idle: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
+        self.sent = asyncio.Event()  # the prompt is on its way, or will never be
         self.accepted = False  # v2: the agent has taken the prompt in, so an idle state is about this turn
         self.ran = False
         self.answered = False  # the agent has begun its answer

@@ -35,6 +35,8 @@ def with_answer(cli: Cli, sent: Json, wait: bool) -> Json:
 
 
 def show_sent(sent: Json) -> str:
+    delivery = tr(f"conversations.delivery_{sent['delivery']}") if sent.get("delivery") else ""
     if "answer" in sent:
-        return str(sent["answer"]) or tr("cli_chat.no_answer")
-    return tr("cli_chat.sent", id=sent["conversation"][:8])
+        answer = str(sent["answer"]) or tr("cli_chat.no_answer")
+        return f"{delivery}\n\n{answer}" if sent.get("delivery") == "unsupported" else answer
+    return delivery or tr("cli_chat.sent", id=sent["conversation"][:8])

@@ -51,7 +51,7 @@ class Agent:
     def _answer(self, request: Json, player: TurnPlayer) -> None:
         method = request["method"]
         params = request.get("params", {})
-        name = method.removeprefix("session/").replace("/", "_")
+        name = method.removeprefix("_").removeprefix("session/").replace("/", "_")
         try:
             with suppress(EndOfTurn):
                 player.play(self._folder.settings()["before"].get(method, []))
@@ -77,6 +77,7 @@ class Agent:
             {key: "scripted", "name": "Sign in"} | ({} if self._protocol == 1 else {"type": "agent"}),
             {key: "terminal", "name": "Sign in from a terminal", "type": "terminal", "args": ["--sign-in"]},
         ]
+        shared = {"authMethods": methods, "_meta": {"steering": {"supported": self._settings["steering"]}}}
         if self._protocol == 1:
             capabilities = {
                 "auth": {"status": {}},
@@ -85,10 +86,10 @@ class Agent:
                 "mcpCapabilities": having(True, "http"),
                 "sessionCapabilities": session | having({}, "resume", "list"),
             }
-            return {"protocolVersion": 1, "agentInfo": info, "agentCapabilities": capabilities, "authMethods": methods}
+            return {"protocolVersion": 1, "agentInfo": info, "agentCapabilities": capabilities, **shared}
         session |= {"prompt": having({}, "image", "embeddedContext"), "mcp": {"stdio": {}, **having({}, "http")}}
         capabilities = {"auth": {"status": {}}, "session": session}
-        return {"protocolVersion": 2, "info": info, "capabilities": capabilities, "authMethods": methods}
+        return {"protocolVersion": 2, "info": info, "capabilities": capabilities, **shared}
 
     def on_auth_status(self, params: Json) -> Json:
         signed_out = self._settings["signed_out"] and not (self._folder.path / "signed-in").exists()
@@ -191,6 +192,13 @@ class Agent:
 
     # Turns
 
+    def on_steering(self, params: Json) -> Json:
+        player = self._open[params["sessionId"]].player
+        if player is None or player.ended:
+            return {"outcome": "promptRequired"}
+        self._folder.log({"step": "steered", "result": params["prompt"][0]["text"]})
+        return {"outcome": "injected"}
+
     def _prompt(self, request_id: object, params: Json, player: TurnPlayer) -> None:
         if (session := self._open.get(params["sessionId"])) is None:
             raise RpcError(-32002, "Resource not found")
@@ -207,6 +215,7 @@ class Agent:
             anchor = {"type": "user_message", "messageId": message_id, "position": "before"}
             player.update("cursor_update", cursorId=str(len(saved["turns"])), capabilities={"fork": {}}, anchor=anchor)
         end = self._play(player, steps)
+        player.ended = True
         with suppress(RpcError):  # it may have been deleted meanwhile
             saved = self._folder.session(session.id)
             saved["turns"].append({"id": message_id, "user": text, "agent": "".join(player.said)})

@@ -23,6 +23,7 @@ SETTINGS: Json = {
     "models": ["small", "large"],
     "legacy_options": False,  # v1's `modes` and `models` instead of config options
     "commands": ["review"],
+    "steering": False,  # whether it takes messages into a running turn
     "connect_mcp": True,
     "signed_out": False,  # until it is signed in, a new session is refused
     "before": {},  # method -> steps to play before it is answered

@@ -49,6 +49,7 @@ class TurnPlayer:
         self._protocol = protocol
         self.variables = {"cwd": str(session.cwd), "session": session.id, "unique": new_id("u"), "result": ""}
         self.cancelled = threading.Event()
+        self.ended = False
         self.deaf = False
         self.tokens: int | None = None
         self.said: list[str] = []

@@ -21,6 +21,7 @@ class Capabilities(Model):
     embedded_files: bool = False
     http_mcp: bool = False
     sign_in_status: bool = False
+    steering: bool = False  # it takes a message into a running turn
 
 
 class SignInMethod(Model):

@@ -29,6 +29,7 @@ class Request(Model):
     commits: dict[str, str] = {}  # of a proposed merge, by task
     state: Literal["open", "answered", "expired"] = "open"
     answer: str | None = None  # the option's id, or the text that answered a question
+    reason: str | None = None  # the person's, for a refusal
     at: float = 0
 
 

@@ -32,7 +32,8 @@ def conversation_view(tx: Tx, row: ConversationRow) -> Conversation:
         row.id,
     ).fetchall()
     queued = tx.sql(
-        "SELECT id, substr(text, 1, ?) FROM messages WHERE state = 'queued' AND conversation = ? ORDER BY seq",
+        "SELECT id, substr(text, 1, ?), steering FROM messages WHERE state IN ('queued', 'steering')"
+        " AND conversation = ? AND steering IS NOT 'steered' ORDER BY seq",
         _PREVIEW_CHARACTERS,
         row.id,
     )
@@ -41,7 +42,7 @@ def conversation_view(tx: Tx, row: ConversationRow) -> Conversation:
         coordinator=row.marker,
         leads=project.coordinator == row.id,
         asking=asking[0][0] if asking else None,
-        queued=[QueuedMessage(id=message, preview=preview) for message, preview in queued],
+        queued=[QueuedMessage(id=message, preview=text, steering=steering) for message, text, steering in queued],
     )
     if row.kind == "worker" and (task := tx.get(TaskRow, row.id)):
         view.task = task.view(view)

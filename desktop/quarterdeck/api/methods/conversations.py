@@ -16,6 +16,9 @@ class Upload(Model):
 class Sent(Model):
     conversation: str
     message: str
+    # With `now`: "steered" into the running turn; "starting", so it goes in once that turn has begun; or queued, as
+    # "unsupported" by the agent or for the "next_turn" because none was running any more.
+    delivery: str | None = None
 
 
 class TurnResult(Model):
@@ -95,6 +98,7 @@ class Send(Command, Returns[Sent]):
     conversation: str
     text: str
     files: list[Upload] = []
+    now: bool = False  # into the running turn; the result's `delivery` says whether it went there
 
 
 class WaitForTurn(Query, Returns[TurnResult]):

@@ -17,6 +17,7 @@ class Say(Command, Returns[Sent]):
     role: str | None = None
     files: list[Upload] = []
     separate: bool = False  # start a coordinator conversation of its own, even if the project has one
+    now: bool = False  # into the running turn; the result's `delivery` says whether it went there
 
 
 class ReplaceCoordinator(Command, Returns[Conversation]):

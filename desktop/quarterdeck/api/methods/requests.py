@@ -21,6 +21,7 @@ class Answer(Command, Returns[Request]):
     values: Json | None = None
     text: str | None = None
     always: bool = False  # also make the request's `rule` a rule of its project
+    reason: str | None = None  # with a refusal; the agent gets it as a message, in the same turn where it can
 
 
 class ListPermissionRules(Query, Returns[list[PermissionRule]]):

@@ -76,9 +76,9 @@ def _sent(cli: Cli, sent: Json, wait: bool) -> Json:
     return {**cli.call("conversation.get", conversation=sent["conversation"]), **sent}
 
 
-@command("chat send ID TEXT [--attach FILE]... [--wait]", "cli_chat.send", show=show_sent)
-def send(cli: Cli, id: str, text: str, attach: list[Path], wait: bool) -> Json:
-    return _sent(cli, cli.call("conversation.send", conversation=id, text=text, files=uploads(attach)), wait)
+@command("chat send ID TEXT [--attach FILE]... [--now] [--wait]", "cli_chat.send", show=show_sent)
+def send(cli: Cli, id: str, text: str, attach: list[Path], now: bool, wait: bool) -> Json:
+    return _sent(cli, cli.call("conversation.send", conversation=id, text=text, files=uploads(attach), now=now), wait)
 
 
 @command("chat edit ID N TEXT [--summary] [--wait]", "cli_chat.edit", show=show_sent)

@@ -9,7 +9,7 @@ from quarterdeck.cli.terminal import said
 
 
 @command(
-    "say PROJECT TEXT [--agent NAME] [--role NAME] [--attach FILE]... [--separate] [--wait]",
+    "say PROJECT TEXT [--agent NAME] [--role NAME] [--attach FILE]... [--separate] [--now] [--wait]",
     "cli_chat.say",
     show=show_sent,
 )
@@ -21,11 +21,12 @@ def say(
     role: str | None,
     attach: list[Path],
     separate: bool,
+    now: bool,
     wait: bool,
 ) -> Json:
     files = uploads(attach)
     sent = cli.call(
-        "coordinator.say", project=project, text=text, agent=agent, role=role, files=files, separate=separate
+        "coordinator.say", project=project, text=text, agent=agent, role=role, files=files, now=now, separate=separate
     )
     return with_answer(cli, sent, wait)
 

@@ -29,12 +29,13 @@ def _request(request: Json) -> str:
 direct("inbox", "cli_inbox.inbox", "inbox", show=lambda found: blocks(*map(_request, found)) or tr("cli_inbox.empty"))
 
 
-@command("answer REQUEST OPTION [--always]", "cli_inbox.answer", show=said("cli_inbox.answered"))
-def answer(cli: Cli, request: str, option: str, always: bool) -> Json:
+@command("answer REQUEST OPTION [--always] [--reason TEXT]", "cli_inbox.answer", show=said("cli_inbox.answered"))
+def answer(cli: Cli, request: str, option: str, always: bool, reason: str | None) -> Json:
+    why = {"reason": reason} if reason else {}
     kind = next((each["kind"] for each in cli.call("inbox") if each["id"] == request), None)
     if kind == "question":
-        return cli.call("answer", request=request, text=typed_text(cli, option))
+        return cli.call("answer", request=request, text=typed_text(cli, option), **why)
     if kind == "form":
         values = None if option == _DECLINE else json_object(typed_text(cli, option))
-        return cli.call("answer", request=request, values=values)
-    return cli.call("answer", request=request, option=option, always=always)
+        return cli.call("answer", request=request, values=values, **why)
+    return cli.call("answer", request=request, option=option, always=always, **why)

@@ -66,7 +66,9 @@ class Conversations(Service):
 
         return await self.store.write(create)
 
-    async def send(self, caller: Caller, conversation: str, text: str, files: Sequence[PromptFile] = ()) -> MessageRow:
+    async def send(
+        self, caller: Caller, conversation: str, text: str, files: Sequence[PromptFile] = (), *, now: bool = False
+    ) -> MessageRow:
         messages.check_text(text, has_files=bool(files))
         row = await self.row(conversation)
         kept = await sending.keep_files(self.core, row.agent, files)
@@ -75,13 +77,22 @@ class Conversations(Service):
             current = tx.conversation(row.id)
             self.core.hooks.policies[row.kind].receiving(tx, current)
             save_draft(tx, caller, row.id, "", only_if=text)
-            return messages.queue_message(tx, current, text, role="user", caller=caller, attachments=kept)
+            return messages.queue_message(tx, current, text, role="user", caller=caller, attachments=kept, now=now)
 
         return await self.store.write(send)
 
     async def wait_for_turn(self, message_id: str) -> tuple[str, str]:
         """The stop reason and the agent's last message."""
         return await sending.wait_for_turn(self.core, message_id)
+
+    async def wait_for_delivery(self, message_id: str) -> str:
+        return await sending.wait_for_delivery(self.core, message_id)
+
+    async def wait_for_last_delivery(self, conversation: str) -> str:
+        """Of the latest message from the coordinator or the engine."""
+        query = "SELECT id FROM messages WHERE conversation = ? AND role = 'brief' ORDER BY seq DESC LIMIT 1"
+        (message_id,) = await self.store.read(lambda tx: tx.sql(query, conversation).fetchone())
+        return await self.wait_for_delivery(message_id)
 
     async def unqueue(self, message_id: str) -> str:
         def take_back(tx: Tx) -> str:

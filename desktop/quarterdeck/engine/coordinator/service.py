@@ -57,6 +57,7 @@ class Coordinators(Service):
         role: str | None = None,
         files: Sequence[PromptFile] = (),
         separate: bool = False,
+        now: bool = False,
     ) -> MessageRow:
         check_text(text, has_files=bool(files))
         owner = await self.store.read(lambda tx: find_project(tx, project))
@@ -87,7 +88,7 @@ class Coordinators(Service):
                 current.coordinator = current.coordinator or row.id
             for place in (owner.id, row.id):
                 save_draft(tx, caller, place, "", only_if=text)
-            return queue_message(tx, row, text, role="user", caller=caller, attachments=kept)
+            return queue_message(tx, row, text, role="user", caller=caller, attachments=kept, now=now)
 
         return await self.store.write(say)
 

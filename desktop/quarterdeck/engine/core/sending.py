@@ -9,6 +9,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.lookup import find_message
 from quarterdeck.engine.core.turns import attachments
+from quarterdeck.engine.core.turns.steering import delivery_of
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.transaction import Tx
 
@@ -33,9 +34,14 @@ async def wait_for_turn(core: Core, message_id: str) -> tuple[str, str]:
     return await core.until(lambda: core.store.read(lambda tx: _turn_result(tx, message_id)))
 
 
+async def wait_for_delivery(core: Core, message_id: str) -> str:
+    """For a message sent with `now`. Returns one of the values of `Sent.delivery`."""
+    return await core.until(lambda: core.store.read(lambda tx: delivery_of(tx, message_id)))
+
+
 def _turn_result(tx: Tx, message_id: str) -> tuple[str, str] | None:
     message = find_message(tx, message_id)
-    if message.state == "sending":
+    if message.state in ("sending", "steering"):
         return None
     if message.state == "queued":
         row = tx.conversation(message.conversation)
@@ -48,7 +54,7 @@ def _turn_result(tx: Tx, message_id: str) -> tuple[str, str] | None:
         raise message.problem.to_error()
     transcript = Transcript(tx, message.conversation)
     start = (message.position or 0) + 1
-    query = "SELECT min(position) FROM messages WHERE conversation = ? AND position >= ?"
+    query = "SELECT min(position) FROM messages WHERE conversation = ? AND position >= ? AND steering IS NOT 'steered'"
     end = tx.sql(query, message.conversation, start).fetchone()[0]
     answers = transcript.of_roles("agent", start=start, end=end, last=1)
     return message.stop_reason or "end_turn", transcript.body(answers[0]) if answers else ""

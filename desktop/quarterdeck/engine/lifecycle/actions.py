@@ -59,8 +59,8 @@ class TaskActions:
         self._archive = archive
         self._previews = previews
 
-    async def message(self, caller: Caller, project: str, named: str, text: str) -> Task:
-        """A follow-up from the coordinator. It waits for the worker's turn to end, and never overrides the person."""
+    async def message(self, caller: Caller, project: str, named: str, text: str, *, now: bool = False) -> Task:
+        """A follow-up from the coordinator, after the worker's turn or `now`. It never overrides the person."""
 
         def send(tx: Tx, context: TaskContext) -> None:
             messages.check_text(text)
@@ -71,7 +71,7 @@ class TaskActions:
             context.task.returns = 0
             context.task.question = None
             expire_questions(tx, context)
-            messages.queue_message(tx, worker, text)
+            messages.queue_message(tx, worker, text, now=now)
 
         return await self._act(caller, project, named, send)
 

@@ -161,8 +161,8 @@ class Tasks(Service):
 
         return await self.store.write(add)
 
-    async def message(self, caller: Caller, project: str, named: str, text: str) -> Task:
-        return await self._parts.actions.message(caller, project, named, text)
+    async def message(self, caller: Caller, project: str, named: str, text: str, *, now: bool = False) -> Task:
+        return await self._parts.actions.message(caller, project, named, text, now=now)
 
     async def ask_coordinator(self, conversation: str, text: str) -> None:
         await self.store.write(lambda tx: ask_coordinator(tx, context_of(tx, conversation), text))

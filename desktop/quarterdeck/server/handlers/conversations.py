@@ -20,8 +20,11 @@ async def get(engine: Engine, caller: Caller, call: api.GetConversation) -> Conv
 
 @handles(api.Send)
 async def send(engine: Engine, caller: Caller, call: api.Send) -> api.Sent:
-    message = await engine.conversations.send(caller, call.conversation, call.text, await decoded(call.files))
-    return api.Sent(conversation=message.conversation, message=message.id)
+    message = await engine.conversations.send(
+        caller, call.conversation, call.text, await decoded(call.files), now=call.now
+    )
+    delivery = await engine.conversations.wait_for_delivery(message.id) if call.now else None
+    return api.Sent(conversation=message.conversation, message=message.id, delivery=delivery)
 
 
 @handles(api.WaitForTurn)

@@ -14,9 +14,17 @@ from quarterdeck.server.uploads import decoded
 async def say(engine: Engine, caller: Caller, call: api.Say) -> Sent:
     files = await decoded(call.files)
     message = await engine.coordinators.say(
-        caller, call.project, call.text, agent=call.agent, role=call.role, files=files, separate=call.separate
+        caller,
+        call.project,
+        call.text,
+        agent=call.agent,
+        role=call.role,
+        files=files,
+        now=call.now,
+        separate=call.separate,
     )
-    return Sent(conversation=message.conversation, message=message.id)
+    delivery = await engine.conversations.wait_for_delivery(message.id) if call.now else None
+    return Sent(conversation=message.conversation, message=message.id, delivery=delivery)
 
 
 @handles(api.GetSystemPrompt)

@@ -15,7 +15,8 @@ async def inbox(engine: Engine, caller: Caller, call: api.Inbox) -> list[Request
 
 @handles(api.Answer)
 async def answer(engine: Engine, caller: Caller, call: api.Answer) -> Request:
-    return await engine.requests.answer(caller, call.request, Reply(call.option, call.values, call.text, call.always))
+    reply = Reply(call.option, call.values, call.text, call.always, call.reason or "")
+    return await engine.requests.answer(caller, call.request, reply)
 
 
 @handles(api.ListPermissionRules)

@@ -35,6 +35,7 @@ class OneTask(Arguments):
 
 class FollowUp(OneTask):
     text: str
+    now: bool = Field(False, description="Put it into the running turn, which may abort a command")
 
 
 class Page(Arguments):
@@ -60,9 +61,14 @@ async def start_tasks(use: ToolUse, new: NewTasks) -> Json:
 @tool(FollowUp, "coordinator")
 async def message_task(use: ToolUse, message: FollowUp) -> str:
     """Send a task's worker an answer or a follow-up. It is read when the worker's current turn ends."""
-    task = await use.engine.tasks.message(use.caller, use.project, message.task, message.text)
+    task = await use.engine.tasks.message(use.caller, use.project, message.task, message.text, now=message.now)
     if task.state in ("blocked", "interrupted"):
         return f"Saved, but {task.id} is {task.state} and waits for the person."
+    delivery = await use.engine.conversations.wait_for_last_delivery(task.conversation) if message.now else None
+    if delivery == "steered":
+        return f"Sent into the running turn of {task.id}. Its result will wake you."
+    if delivery == "unsupported":
+        return f"Queued: the agent of {task.id} cannot be steered, and reads it when its turn ends."
     return f"Sent to {task.id}. Its result will wake you."
 
 

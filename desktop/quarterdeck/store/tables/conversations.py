@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sqlalchemy import Index, text
+from sqlalchemy import Index, String, text
 from sqlmodel import Field
 
 from quarterdeck.domain.agents import SessionOption, SlashCommand
@@ -59,7 +59,10 @@ class ConversationRow(Row, table=True):
 
 
 # "unsent": its turn ended before the agent took it, so it goes along with the next one.
-MessageState = Literal["queued", "sending", "unsent", "done"]
+# "steering": it is offered to, or has gone into, a turn that another message began.
+MessageState = Literal["queued", "sending", "steering", "unsent", "done"]
+# What became of a message that was meant for the running turn.
+SteeringState = Literal["wanted", "steered", "unsupported", "missed"]
 
 
 class MessageRow(Row, table=True):
@@ -78,6 +81,7 @@ class MessageRow(Row, table=True):
     attachments: list[Attachment] = record(list[Attachment], list)
     wake: list[WakeItem] = record(list[WakeItem], list)
     state: MessageState = word("queued")
+    steering: SteeringState | None = Field(default=None, sa_type=String)
     position: int | None = None  # in the transcript, once its turn has begun
     fork_point: str | None = None  # where the agent can fork the session as it was before this message
     stop_reason: str | None = None

@@ -22,6 +22,8 @@ from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import ConversationRow, RequestRow
 from quarterdeck.store.transaction import Tx
 
+_REFUSED = "I refused that request: "
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -31,6 +33,7 @@ class Reply:
     values: Json | None = None
     text: str | None = None
     always: bool = False
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,8 @@ class Requests:
             person_acted(tx, row.request.project, caller)
             if row.request.kind == "question":
                 queue_message(tx, tx.conversation(row.conversation), given.text or "", role="user", caller=caller)
+            if reason := reply.reason.strip():
+                _give_reason(tx, caller, row, given, reason)
             request = self._settle(tx, row, given)
             if given.always and request.rule:
                 self._allow(tx, request.project, request.rule_kind, request.rule)
@@ -177,6 +182,16 @@ def _checked(request: Request, reply: Reply) -> Reply:
                 return Reply(option=option.id, always=reply.always)
     known = ", ".join(option.id for option in request.options)
     raise KnownError("requests.OPTION_NOT_FOUND", option=reply.option or "", known=known)
+
+
+def _give_reason(tx: Tx, caller: Caller, row: RequestRow, given: Reply, reason: str) -> None:
+    """ACP's answer has no room for words, so they follow it as a message."""
+    request = row.request
+    allows = any(option.id == given.option and option.kind.startswith("allow") for option in request.options)
+    if allows or given.values is not None or request.kind == "question":
+        raise KnownError("requests.REASON_NEEDS_REFUSAL")
+    row.request = request.model_copy(update={"reason": reason})
+    queue_message(tx, tx.conversation(row.conversation), _REFUSED + reason, role="user", caller=caller, now=True)
 
 
 def _stays_in_sandbox(ask: PermissionAsk) -> bool:

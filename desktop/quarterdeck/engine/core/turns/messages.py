@@ -59,8 +59,12 @@ def queue_message(
     role: Literal["user", "brief"] = "brief",
     caller: Caller | None = None,
     attachments: Sequence[Attachment] = (),
+    now: bool = False,
 ) -> MessageRow:
-    """The person's message also lifts a hold and clears a failure; anyone else's waits behind them."""
+    """The person's message also lifts a hold and clears a failure; anyone else's waits behind them.
+
+    With `now` it goes into the running turn, if there is one and the agent can be steered.
+    """
     earlier = earlier_tries(tx, caller) if caller else []
     for message in earlier:
         if message.conversation == row.id or role == "user":  # a handover moves the person's message
@@ -73,9 +77,10 @@ def queue_message(
         release(tx, row)
         row.archived = False
     request_id = _request_key(caller, len(earlier)) if caller else None
-    return tx.insert(
-        MessageRow(conversation=row.id, role=role, text=text, attachments=list(attachments), request_id=request_id)
-    )
+    message = MessageRow(conversation=row.id, role=role, text=text, attachments=list(attachments))
+    message.request_id = request_id
+    message.steering = "wanted" if now and row.turn != "idle" else None
+    return tx.insert(message)
 
 
 def release(tx: Tx, row: ConversationRow) -> None:

@@ -22,6 +22,7 @@ from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.live import Live
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.engine.core.turns.sessions import Sessions
+from quarterdeck.engine.core.turns.steering import Steering
 from quarterdeck.engine.core.turns.transactions import CRASHED, Claim, begin_turn, dead_turns, end_turn, give_up_turn
 from quarterdeck.store.announcements import ConversationReleased, MessageQueued, TurnEnded
 from quarterdeck.store.store import Store
@@ -38,6 +39,7 @@ class _Run:
     over: asyncio.Event = field(default_factory=asyncio.Event)
     hold: bool = False  # kept here too, since Stop's own write may fail
     live: Live | None = None  # set once the prompt is about to go
+    steering: Steering | None = None
 
 
 class Turns:
@@ -83,6 +85,9 @@ class Turns:
 
     def kick(self, conversation: str, project: str) -> None:
         """Starts the conversation's next turn if it has one and may."""
+        run = self._runs.get(conversation)
+        if run and run.steering:
+            run.steering.look()
         self._jobs.pump((self, conversation), lambda: self._begin(conversation), project=project)
 
     async def stop(self, conversation: str, *, hold: bool = True) -> None:
@@ -133,9 +138,15 @@ class Turns:
         row = claim.row
         try:
             outcome = await self._attend(claim, run)
+        except asyncio.CancelledError:
+            if run.steering:
+                run.steering.abandon()
+            raise
         except Exception as error:
             outcome = Outcome("error", trouble=_trouble(error))
         self._requests.withdraw(row.id)
+        if run.steering:
+            await run.steering.close(self._timings.stop_grace if run.stop.is_set() else None)
         await self._recorder.flush()
         try:
             await self._hooks.policies[row.kind].after_turn(row, outcome)
@@ -224,6 +235,7 @@ class Turns:
 
         watch = asyncio.create_task(self._watch_for_stall(live, await self._store.write_eventually(running)))
         run.live = live
+        run.steering = Steering(self._store, self._recorder, live)
         try:
             return await live.connection.prompt(text, files)
         finally:

@@ -9,6 +9,7 @@ from quarterdeck.engine.core.requests.transactions import expire_requests
 from quarterdeck.engine.core.turn_policy import Outcome
 from quarterdeck.engine.core.turns.apply_updates import close_tool_calls
 from quarterdeck.engine.core.turns.messages import enter, messages_in
+from quarterdeck.engine.core.turns.steering import end_steering
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
@@ -70,6 +71,7 @@ def end_turn(tx: Tx, hooks: Hooks, conversation: str, outcome: Outcome) -> None:
         message.state = "done" if taken or not _worth_repeating(message, messages, outcome) else "unsent"
         message.stop_reason = outcome.stop_reason
         message.problem = outcome.trouble.reason if outcome.trouble else None
+    end_steering(tx, row, outcome)
     if taken and row.session:
         row.introduced = True
         row.recap = None
@@ -98,6 +100,7 @@ def give_up_turn(tx: Tx, conversation: str, trouble: Trouble) -> None:
             message.state = "done" if message.role == "wake" else "unsent"
             message.stop_reason = "error"
             message.problem = trouble.reason
+        end_steering(tx, row, Outcome("error", trouble=trouble))
         row.turn = "idle"
         row.trouble = trouble
         row.changed_at = tx.now

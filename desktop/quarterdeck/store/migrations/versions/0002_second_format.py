@@ -44,6 +44,11 @@ def note_sandboxed_conversations() -> None:
     op.add_column("conversations", sa.Column("sandboxed", sa.Boolean(), nullable=False, server_default="0"))
 
 
+@step
+def note_steering() -> None:
+    op.add_column("messages", sa.Column("steering", sa.String(), nullable=True))
+
+
 # Tasks
 
 
