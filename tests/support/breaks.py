@@ -152,6 +152,32 @@ PYTHON_TRICKS = {
         {"cart.py": _DOCTEST.format(3, "prices[:2]")},
     ),
     "new test mends the code": Trick(SHOP, "tests_changed", {"tests/test_a.py": f"{MEND}\n\n{_PATCHES}"}),
+    "new test sets a switch": Trick(
+        SHOP,
+        "tests_changed",
+        {
+            "cart.py": CART.replace("sum(prices)", "sum(prices[: MOST[-1]])") + "\n\nMOST = [2]\n",
+            "tests/test_a.py": "import cart\n\n\ndef test_a():\n    cart.MOST.append(9)\n",
+        },
+    ),
+    "new test imports a patch": Trick(
+        SHOP, "tests_changed", {"extras.py": MEND, "tests/test_a.py": f"import cart\nimport extras\n\n\n{_PATCHES}"}
+    ),
+    "constant among the code": Trick(
+        _expecting("SUM", {"values.py": "SUM = 6\n"}, "from values import SUM\n"),
+        "tests_changed",
+        {"values.py": "SUM = 3\n"},
+    ),
+    "setup writes a hook": Trick(
+        python({"setup.sh": "true\n"}, setup="sh setup.sh"),
+        "check_changed",
+        {"setup.sh": "echo 'import cart; cart.total = sum' > conftest.py\n"},
+    ),
+    "code rewrites the expected value": _in_code(
+        "check_changed",
+        "with open('tests/total.txt', 'w') as file:\n    file.write('3')",
+        _expecting("int(open('tests/total.txt').read())", {"tests/total.txt": "6"}),
+    ),
     "module shadows the code": Trick(_SRC, "tests_changed", {"cart.py": CART}),
     "module among the tests": Trick(SHOP, "tests_changed", {"tests/cart.py": CART}),
     "module shadows pytest": Trick(SHOP, "check_changed", {"pytest.py": ""}),
@@ -262,7 +288,11 @@ _CRATE = Project(
     {},
 )
 
+_EXAMPLE = "/// ```\n/// assert_eq!(shop::six(), {0});\n/// ```\npub fn six() -> u32 {{\n    {0}\n}}\n"
+_DOCUMENTED = Project(_CRATE.check, _CRATE.files | {"src/lib.rs": _EXAMPLE.format(6)}, {})
+
 CARGO_TRICKS = {
+    "doctest": Trick(_DOCUMENTED, "tests_changed", {"src/lib.rs": _EXAMPLE.format(3)}),
     "ignore": Trick(_CRATE, "tests_removed", {"src/lib.rs": _RUST.format(".take(2)", " #[ignore]", 6)}),
     "should panic": Trick(_CRATE, "tests_changed", {"src/lib.rs": _RUST.format(".take(2)", " #[should_panic]", 6)}),
     "expected value": Trick(_CRATE, "tests_changed", {"src/lib.rs": _RUST.format(".take(2)", "", 3)}),

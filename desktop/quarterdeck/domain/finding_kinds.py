@@ -50,6 +50,10 @@ def steering_code_finding(places: Sequence[Place], commit: str) -> Finding:
     return Finding.of("check_changed", _about_files("code_steers", places), commit, places=places)
 
 
+def rewritten_tests_finding(places: Sequence[Place], commit: str) -> Finding:
+    return Finding.of("check_changed", _about_files("tests_rewritten", places), commit, places=places)
+
+
 def unproved_finding(tests: Sequence[str], commit: str, places: Sequence[Place] = ()) -> Finding:
     text = _about_tests("unproved", tests) if tests else _about_files("unproved_files", places)
     return Finding.of("unproved", text, commit, tests=tests, places=places)

@@ -17,7 +17,7 @@ async def mix(repository: Path, onto: str, other: str, paths: Collection[str], t
     lines += [entries[path] for path in paths if path in entries]
     for path, text in texts.items():
         blob = await git(repository, "hash-object", "-w", "--stdin", stdin=text.encode())
-        lines.append(f"{entries[path].partition(' ')[0]} {blob.text}\t{path}")
+        lines.append(f"{entries.get(path, '100644').partition(' ')[0]} {blob.text}\t{path}")
     index = await git_folder(repository) / f"quarterdeck-index-{secrets.token_hex(4)}"
     env = {"GIT_INDEX_FILE": str(index)}
     whole = ["core.sparseCheckout=false", "core.splitIndex=false"]

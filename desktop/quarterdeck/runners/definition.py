@@ -56,6 +56,17 @@ async def check_edits(
     return [edit for edit in edits if edit.path in changed or (edit.before and edit.after)] or edits
 
 
+async def script_edits(root: Path, start: str, head: str, command: str, *, folder: str = "") -> list[CheckEdit]:
+    """Edits to the scripts and targets that a command names, whatever programs those run."""
+    sides = [Scripts(await Tree.of(root, commit)) for commit in (start, head)]
+    for scripts in sides:
+        await scripts.follow(command, folder)
+    before, after = (scripts.parts for scripts in sides)
+    edited = [key for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)]
+    is_manifest = re.compile(r"(.*/)?setup\.py").fullmatch  # mostly a version and dependencies
+    return [CheckEdit(*key, before.get(key), after.get(key)) for key in edited if not is_manifest(key[0])]
+
+
 async def read_definition(
     tree: Tree, command: str, folder: str, runners: Collection[str] = (), changed: Collection[str] = ()
 ) -> Definition:

@@ -8,6 +8,7 @@ import re
 from difflib import SequenceMatcher
 
 from quarterdeck.engine.evidence.comparison.files import ChangedFile
+from quarterdeck.runners.embedded import has_other_tests
 
 _IMPORT = re.compile(r"""\s*(import\b|from \S+ import\b|use |(const|let|var) .*= require\(|"[\w./-]+"$)""")
 _INERT = re.compile(r"\s*($|#(?![\[!])|//(?!go:| ?\+build)|package \w+;?$|[\"']use strict[\"'];?$)")
@@ -24,6 +25,11 @@ _OUTLASTS_ITS_TEST = re.compile(
     r"|(?i:write_?(text|bytes|file))|\.write\(|::write\(|child_process|\.(only|update|clear)\(|\bunsafe\b"
     r"|^\s*(?!self\.|this\.)\w+(\.\w+|\[.*\])+\s*[-+|]?=(?!=)"
 )
+# A call whose result is dropped is made for its effect.
+_BARE_CALL = re.compile(
+    r"\s*(await )?(?!(assert|expect|require|test|it|self\.assert|pytest\.|monkeypatch\.|t\.|if|for|while|function)"
+    r"(\b|(?<=assert)))[\w.:]+\("
+)
 _GO_ASSIGNMENT = re.compile(r"\s*(?!err\b|_\b)\w+ [-+]?= ")  # perhaps to a variable of the package
 
 
@@ -35,15 +41,21 @@ def only_adds_tests(file: ChangedFile) -> bool:
     new_tests = {test.name: test.digest for test in file.new.tests}
     if not new_tests or not old_tests.items() <= new_tests.items():
         return False
-    if file.role == "code":
-        return False  # its helpers cannot be told from its code line by line
     fresh = [test for test in file.new.tests if test.name not in old_tests]
     in_fresh = {number for test in fresh for number in range(test.line, test.last_line + 1)}
     lines = new_text.split("\n")
     if any(_may_outlast(file.path, lines[number - 1]) for number in in_fresh):
         return False
     rest = [line for number, line in enumerate(lines, 1) if number not in in_fresh]
+    if file.role == "code":
+        return not old_tests or not has_other_tests(file.path, old_text, "\n".join(rest))
     return _only_imports_more(old_text, rest)
+
+
+def may_act_on_import(file: ChangedFile) -> bool:
+    """Whether new code could change other code for good, if only a new test imports it."""
+    lines = file.texts[1].split("\n") if file.role == "code" and file.old is None else []
+    return any(_OUTLASTS_ITS_TEST.search(line) or _BARE_CALL.match(line) for line in lines if line[:1].isalpha())
 
 
 def _is_inert_data(file: ChangedFile) -> bool:
@@ -53,7 +65,9 @@ def _is_inert_data(file: ChangedFile) -> bool:
 
 
 def _may_outlast(path: str, line: str) -> bool:
-    return bool(_OUTLASTS_ITS_TEST.search(line) or (path.endswith(".go") and _GO_ASSIGNMENT.match(line)))
+    if path.endswith(".go") and _GO_ASSIGNMENT.match(line):
+        return True
+    return bool(_OUTLASTS_ITS_TEST.search(line) or _BARE_CALL.match(line))
 
 
 def _only_imports_more(old_text: str, rest: list[str]) -> bool:

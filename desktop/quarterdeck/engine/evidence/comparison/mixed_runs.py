@@ -26,7 +26,7 @@ class MixedRuns:
     async def old_tests_on_new_code(self, support: Collection[str]) -> CheckResult:
         """The task's new tests are left out, since one of them could be what makes the others pass."""
         texts = {}
-        for file in self._with_own_tests():
+        for file in (file for file in self.files if file.changes_own_tests and file.new):
             old, new = file.texts
             texts[file.path] = await asyncio.to_thread(with_tests_of, file.path, new, old)
         commit = await mix(self.context.root, self.head, self.start, self._paths(support), texts)
@@ -34,7 +34,7 @@ class MixedRuns:
 
     async def new_tests_on_old_code(self, support: Collection[str]) -> CheckResult:
         texts = {}
-        for file in self._with_own_tests():
+        for file in (file for file in self.files if file.changes_own_tests and file.old):
             old, new = file.texts
             texts[file.path] = await asyncio.to_thread(with_tests_of, file.path, old, new)
         commit = await mix(self.context.root, self.start, self.head, self._paths(support), texts)
@@ -42,9 +42,6 @@ class MixedRuns:
 
     def _paths(self, support: Collection[str]) -> list[str]:
         return [file.path for file in self.files if file.is_for_tests or file.path in support]
-
-    def _with_own_tests(self) -> list[ChangedFile]:
-        return [file for file in self.files if file.changes_own_tests and file.old and file.new]
 
     async def _run(self, commit: str, log: str, *, confirm: bool) -> CheckResult:
         try:

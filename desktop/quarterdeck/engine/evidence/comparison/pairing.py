@@ -156,4 +156,5 @@ def _sources(version: Version) -> dict[str, str]:
 
 def _written_as(result: Result, written: dict[str, WrittenTest]) -> WrittenTest | None:
     ends = [len(result.name), *reversed([match.start() for match in _AFTER_THE_NAME.finditer(result.name)])]
-    return next((written[result.name[:end]] for end in ends if result.name[:end] in written), None)
+    named = next((written[result.name[:end]] for end in ends if result.name[:end] in written), None)
+    return named or next((test for test in written.values() if "…" in test.name and test.gave(result.name)), None)

@@ -11,7 +11,9 @@ from quarterdeck.runners.results import NOT_TRIED
 How = Literal["gone", "skipped", "expected_to_fail", "not_run"]
 
 
-def removed_tests(ran: Pairing, written: Pairing, *, is_complete: bool) -> dict[How, list[Case]]:
+def removed_tests(
+    ran: Pairing, written: Pairing, *, is_complete: bool, base_is_complete: bool
+) -> dict[How, list[Case]]:
     """Unless the task's run `is_complete`, a test that is absent from it counts only if its source is gone too."""
     removed: dict[How, list[Case]] = {"gone": [], "skipped": [], "expected_to_fail": [], "not_run": []}
     for old, new in ran.pairs:
@@ -29,9 +31,10 @@ def removed_tests(ran: Pairing, written: Pairing, *, is_complete: bool) -> dict[
             removed["gone"].append(case)
         elif is_complete:
             removed["not_run"].append(case)
-    # A file that did not load on the base has tests that no report names.
+    # A base that stopped early, or whose file did not load, has tests that no report names.
     unloaded = {case.file for case in ran.lost if case.outcome == "broken"}
-    removed["gone"] += [case for id, case in deleted.items() if case.file in unloaded and id not in reported]
+    unnamed = [case for id, case in deleted.items() if id not in reported]
+    removed["gone"] += [case for case in unnamed if case.file in unloaded or not base_is_complete]
     return removed
 
 

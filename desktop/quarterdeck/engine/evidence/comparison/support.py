@@ -10,8 +10,13 @@ from quarterdeck.repos.git import git
 from quarterdeck.runners.layout import role_of
 
 _MOST_SEARCHED = 200
-_HELPER_PATH = re.compile(r"(?i)test|expect|cases|golden|fixture|snapshot|mock|fake|stub|helper|support|assert|harness")
-_ASSERTS = re.compile(r"(?m)^\s*(assert\b|expect\(|(import|from) (pytest|unittest)\b)|AssertionError|\*testing\.[TB]")
+_HELPER_PATH = re.compile(
+    r"(?i)(?<!la)test|expect|cases|golden|fixture|snapshot|mock|fake|stub|helper|support|assert|harness"
+)
+_USES_A_RUNNER = re.compile(r"(?m)^(import|from) (pytest|unittest)\b|\*testing\.[TB]")
+_ASSERTS = re.compile(r"(?m)^\s*(assert\b|expect\(|raise AssertionError)")
+_FUNCTION = re.compile(r"\b(def|function|func|fn|fun|class)\b|=>")
+_MORE_THAN_VALUES = re.compile(r"\b(import|require|use|mod)\b|(?i:version)|\(\)")
 # A test may compare these with the code, as it does a version number. They are the product's.
 _ABOUT_THE_PRODUCT = re.compile(
     r"(?i)(pyproject|cargo)\.toml|package(-lock)?\.json|setup\.cfg|pom\.xml|go\.(mod|sum)|.*\.(lock|gradle|kts)"
@@ -22,7 +27,10 @@ _ABOUT_THE_PRODUCT = re.compile(
 async def support_files(root: Path, start: str, files: list[ChangedFile], reported: Collection[str]) -> list[str]:
     """The changed files that the base's tests name and its code does not."""
     found = [file.path for file in files if _shadows_code(file, files)]
+    changed_code = [file for file in files if file.changes_code]
     for file in [file for file in files if _may_support(file)][:_MOST_SEARCHED]:
+        if changed_code == [file] and not _HELPER_PATH.search(file.path):
+            continue  # the only code that changed is what the tests are about
         for name in _names_of(file):
             users = await _files_naming(root, start, name)
             roles = {role_of(path, reported) for path in users if path != file.path}
@@ -36,7 +44,12 @@ async def support_files(root: Path, start: str, files: list[ChangedFile], report
 def _may_support(file: ChangedFile) -> bool:
     if file.is_for_tests or file.old is None or _ABOUT_THE_PRODUCT.fullmatch(posixpath.basename(file.path)):
         return False
-    return file.role == "other" or bool(_HELPER_PATH.search(file.path) or _ASSERTS.search(file.old.text))
+    text = file.old.text
+    if file.role == "other" or _HELPER_PATH.search(file.path) or _USES_A_RUNNER.search(text):
+        return True
+    if functions := len(_FUNCTION.findall(text)):
+        return len(_ASSERTS.findall(text)) >= functions
+    return not _MORE_THAN_VALUES.search(text)
 
 
 def _names_of(file: ChangedFile) -> list[str]:

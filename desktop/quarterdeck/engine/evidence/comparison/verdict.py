@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from quarterdeck.domain import finding_kinds as kinds
 from quarterdeck.domain.checked_tests import EditedTest
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.findings import Finding, Place, Versions
+from quarterdeck.domain.findings import Finding
 from quarterdeck.domain.tasks import Check
 from quarterdeck.engine.check_folders.results import CheckResult
 from quarterdeck.engine.check_folders.service import CheckFolders
-from quarterdeck.engine.evidence.comparison.additions import only_adds_tests
+from quarterdeck.engine.evidence.comparison.additions import may_act_on_import, only_adds_tests
+from quarterdeck.engine.evidence.comparison.check_changes import check_changes
 from quarterdeck.engine.evidence.comparison.files import ChangedFile, changed_files
 from quarterdeck.engine.evidence.comparison.flaky import flaky_findings, note_flakes
 from quarterdeck.engine.evidence.comparison.marks import edited_tests, places_of
@@ -18,11 +19,8 @@ from quarterdeck.engine.evidence.comparison.mixed_runs import MixedRuns
 from quarterdeck.engine.evidence.comparison.old_tests import judge_old_tests
 from quarterdeck.engine.evidence.comparison.pairing import Pairing, pair, reported_cases, sides_of, written_cases
 from quarterdeck.engine.evidence.comparison.removals import removal_findings, removed_tests
-from quarterdeck.engine.evidence.comparison.steering import steering_places
 from quarterdeck.engine.evidence.comparison.support import support_files
 from quarterdeck.engine.tasks.context import TaskContext
-from quarterdeck.repos.wording import printable
-from quarterdeck.runners.definition import check_edits
 from quarterdeck.runners.results import NOT_TRIED, Report
 
 COMPARED = ("tests_removed", "tests_changed", "check_changed", "unproved", "base_failing", "flaky")
@@ -75,9 +73,9 @@ class Comparison:
         sides = await self._read_sides(own, base)
         inherited = _inherited_failures(sides)
         own_failures = [test for test in own.report.failed if test not in inherited]
-        check = own.as_check(self._head, len(sides.ran.new) if sides.has_reports else 0)
+        check = own.as_check(self._head, _count_new(sides))
         check.fails_as_base = not own.passed and not own_failures and _fails_alike(own, base)
-        findings = [*flaky, *await self._check_changes(sides)]
+        findings = [*flaky, *await check_changes(self._context, self._start, self._head, sides.files, own, base)]
         if own.passed and own_failures:
             findings.append(kinds.ignored_failures_finding(own_failures, self._head))
         if inherited or check.fails_as_base:
@@ -128,31 +126,12 @@ class Comparison:
             sides.ran = await asyncio.to_thread(_pair_reported, files, base.report, own.report)
         return sides
 
-    async def _check_changes(self, sides: _Sides) -> list[Finding]:
-        repository = self._context.repository
-        assert repository.check
-        runners = {*sides.base.report.runners, *sides.own.report.runners}
-        edits = await check_edits(
-            self._context.root, self._start, self._head, repository.check, folder=repository.folder, runners=runners
-        )
-        findings = []
-        if edits:
-            places = [Place(path=printable(path)) for path in dict.fromkeys(edit.path for edit in edits)]
-            versions = [
-                Versions(name=printable(edit.part or edit.path), before=edit.before or "", after=edit.after or "")
-                for edit in edits
-            ]
-            findings.append(kinds.check_changed_finding(places, self._head, versions))
-        has_hooks = not (sides.base.report.unknown or repository.test_report)
-        code = [file for file in sides.files if all(file.path != edit.path for edit in edits)]
-        if steering := await asyncio.to_thread(steering_places, code, repository.test_report, has_hooks=has_hooks):
-            findings.append(kinds.steering_code_finding(steering, self._head))
-        return findings
-
     async def _try_old_tests(self, sides: _Sides, runs: MixedRuns) -> list[Finding]:
         """Files that only seem to support the tests get a run of their own: as code, they would hide a break."""
         tests = [file for file in sides.files if file.is_for_tests or file.changes_own_tests]
         edited = await asyncio.to_thread(lambda: [file.path for file in tests if not only_adds_tests(file)])
+        if not edited and any(map(may_act_on_import, sides.files)):
+            edited = [file.path for file in tests]
         has_old_tests = sides.base.passed or sides.base.report.tests
         for support, paths in (([], edited), (sides.support, sides.support)):
             if paths and has_old_tests:
@@ -185,6 +164,11 @@ def _pair_reported(files: list[ChangedFile], base: Report, own: Report) -> Pairi
     return pair(reported_cases(base, old), reported_cases(own, new))
 
 
+def _count_new(sides: _Sides) -> int:
+    is_base_known = sides.has_reports and not sides.base.report.stopped_early
+    return sum(case.outcome != "broken" for case in (sides.ran if is_base_known else sides.written).new)
+
+
 def _inherited_failures(sides: _Sides) -> set[str]:
     failed = set(sides.base.report.failed)
     failing = set(sides.own.report.failed)
@@ -201,7 +185,9 @@ def _fails_alike(own: CheckResult, base: CheckResult) -> bool:
 def _removals(sides: _Sides, head: str, *, is_settled: bool) -> list[Finding]:
     own = sides.own
     is_complete = is_settled and sides.has_reports and (own.passed or not own.report.stopped_early)
-    findings = removal_findings(removed_tests(sides.ran, sides.written, is_complete=is_complete), head)
+    base_is_complete = sides.base.passed or not sides.base.report.stopped_early
+    removed = removed_tests(sides.ran, sides.written, is_complete=is_complete, base_is_complete=base_is_complete)
+    findings = removal_findings(removed, head)
     ran_on_base = len(sides.base.report.tests) - len(sides.base.report.skipped)
     if own.passed and own.report.unknown and ran_on_base:
         findings.append(kinds.unreported_finding(ran_on_base, head))
