@@ -57,12 +57,13 @@ def measure_runs(rig):
     runs = site.folder / "runs"
     site.add_project(setup=f"echo set-ups >> {runs}", check=f"echo checks >> {runs}")
     site.agent.script([{"coordinator": False, "steps": [{"write": "${unique}.txt", "text": "new"}]}])
-    tasks = [_start(site, f"part {number}") for number in range(10)]
+    for number in range(10):
+        _start(site, f"part {number}")
     site.call("project.wait", project="shop", timeout=PATIENCE)
-    for task in tasks:
-        site.call("task.merge", project="shop", task=task["id"])
+    site.call("task.approve", project="shop", ready=True)
+    site.call("project.wait", project="shop", timeout=PATIENCE)
     counts = Counter(runs.read_text().split())
     for what, most in (("checks", 18), ("set-ups", 13)):
         yield Figure(
-            f"Ten tasks from their start to landed, merged one by one: {what}", "", [counts[what]], under=most + 1
+            f"Ten tasks from their start to landed, approved together: {what}", "", [counts[what]], under=most + 1
         )
