@@ -31,7 +31,7 @@ from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 
 PATIENCE = 90
-QUICK = Timings(flush=0.01, stop_grace=2)
+QUICK = Timings(flush=0.01, stop_grace=2, gather_turns=0, gather_checks=0)
 
 
 async def until(look):

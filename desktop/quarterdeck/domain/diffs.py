@@ -28,6 +28,17 @@ class Diff(Model):
     uncommitted: list[str] = []  # paths whose edits are in the worktree, and not yet in `commit`
 
 
+def patch_text(diff: Diff) -> str:
+    """For a model. A generated or binary file is only named."""
+    return "".join(map(_patch_of, diff.files))
+
+
+def _patch_of(file: ChangedFile) -> str:
+    if file.patch and file.kind != "generated":
+        return file.patch
+    return f"{file.path}: {file.change}, {file.kind}, +{file.added} -{file.removed}; not shown\n"
+
+
 class LineComment(Model):
     path: str
     line: int

@@ -30,3 +30,7 @@ def fenced(source: str, text: str, limit: int = 4000) -> str:
 def from_engine(*paragraphs: str) -> str:
     """Marks what the engine says, as opposed to the person."""
     return "<quarterdeck>\n" + "\n\n".join(filter(None, paragraphs)) + "\n</quarterdeck>"
+
+
+def is_from_engine(text: str) -> bool:
+    return text.startswith("<quarterdeck>")

@@ -42,6 +42,8 @@ def _lane_of(conversation: Conversation, paused: Phrase | None) -> _Placement:
     if task and task.step:
         mark: Mark = "queued" if task.step in ("queued", "awaiting_coordinator") else "working"
         return "in_progress", mark, task.waiting or Phrase.of(f"lanes.{task.step}")
+    if task and task.reviewer:
+        return "in_progress", "queued", Phrase.of("reviews.under_review", task=task.reviewer)
     if conversation.queued and not conversation.held:
         return "in_progress", "queued", Phrase.of("lanes.queued")
     if task and task.approval_ended and _awaits_decision(task):  # the person believes it to be settled
@@ -64,12 +66,16 @@ def _outcome(task: Task | None) -> Phrase | None:
         return Phrase.of("lanes.reverted")
     if task.state != "finished":
         return Phrase.of(f"lanes.{task.state}")
+    if not _awaits_decision(task) and task.reviews:
+        return Phrase.of("reviews.finished", task=task.reviews)
     if not _awaits_decision(task):
         return Phrase.of("lanes.no_changes")
     if task.check and not task.check.passed:
         return Phrase.of("lanes.check_failed")
     if task.approval_ended:
         return task.approval_ended
+    if task.is_judged_not_ready:
+        return Phrase.of("reviews.not_ready")
     if task.has_holding_finding:
         return Phrase.of("findings.needs_a_look")
     return Phrase.of("lanes.conflicts" if task.evidence and task.evidence.conflicts else "lanes.ready")

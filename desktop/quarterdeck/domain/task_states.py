@@ -37,6 +37,7 @@ Offer = Literal[
     "recheck",
     "send-findings",
     "ask-review",
+    "send-review",
     "try",
     "pr-open",
     "pr-push",
@@ -72,6 +73,7 @@ class TaskFacts:
     check_failed: bool = False
     has_findings: bool = False
     has_holding_finding: bool = False
+    has_review: bool = False
     approved: bool = False
     in_batch: bool = False  # approved, and being checked as it would land
     is_landing: bool = False  # the base is being moved, which cannot be called off
@@ -238,6 +240,12 @@ _GUARDS: dict[Action, _Guards] = {
         ("tasks.ALREADY_CLOSED", lambda task: task.phase in ("accepted", "merging")),
     ],
     "ask-review": [("tasks.NOTHING_TO_REVIEW", lambda task: not (task.has_branch and task.has_changes))],
+    "send-review": [
+        ("reviews.NO_REVIEW", lambda task: not task.has_review),
+        ("tasks.TASK_ARCHIVED", lambda task: task.archived),
+        ("tasks.ALREADY_CLOSED", _is_closed_or_merging),
+        ("tasks.NOT_FINISHED", lambda task: not _is_finished(task)),
+    ],
     "try": [("tasks.NO_WORKTREE", lambda task: not task.has_worktree)],
     "pr-open": [
         ("tasks.ALREADY_CLOSED", _is_closed_or_merging),

@@ -136,3 +136,14 @@ class Task(Model):
     @property
     def has_holding_finding(self) -> bool:
         return any(finding.holds for finding in self.findings)
+
+
+def standing(task: Task) -> list[str]:
+    """Where the decision on a task stands, in a few words each, for a model."""
+    opinions = {"coordinator": task.verdict, "reviewer": task.review}
+    parts = [f"{who}: {'ready' if each.ready else 'not ready'}" for who, each in opinions.items() if each]
+    if task.reviewer:
+        parts.append("being reviewed")
+    if task.approved:
+        parts.append("approved")
+    return parts

@@ -24,6 +24,7 @@ from quarterdeck.engine.core.presets import Presets
 from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.lifecycle.parts import TaskParts
+from quarterdeck.engine.lifecycle.reviews import Reviews
 from quarterdeck.engine.lifecycle.service import Tasks
 from quarterdeck.engine.memory.service import Memory
 from quarterdeck.engine.projects.boards import Boards, current_conversations
@@ -58,6 +59,7 @@ class Engine:
         task_parts = TaskParts(core)
         self.tasks = Tasks(core, task_parts)
         self.disk = CheckFolderDisk(core, task_parts.checkouts)  # after the tasks, which it must outlast
+        self.reviews = Reviews(core, task_parts)
         self.following = task_parts.following
         self.pulls = Pulls(core, task_parts.forge_merges, task_parts.folders)
         self.memory = Memory(core)

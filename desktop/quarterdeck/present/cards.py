@@ -7,6 +7,7 @@ trust it (short facts, then whole sentences).
 from quarterdeck.present import evidence
 from quarterdeck.present.evidence import Fact, Record
 from quarterdeck.present.findings import finding_fact, findings_count, warning_facts
+from quarterdeck.present.verdicts import open_opinions, opinion_summary
 from quarterdeck.text.i18n import Tr
 
 _SENTENCES_ON_A_CARD = 3
@@ -35,7 +36,9 @@ def card_sentences(task: Record) -> list[Fact]:
     if task.get("approved"):  # its conflicts and overlaps are now the engine's business
         sentences = [finding_fact(task, each) for each in findings if each["holds"]]
     else:
-        sentences = [*(finding_fact(task, each) for each in findings), *warning_facts(task)]
+        against = [each for each in open_opinions(task) if each.tone == "warning"]
+        in_favour = [each for each in open_opinions(task) if each.tone != "warning"]
+        sentences = [*against, *(finding_fact(task, each) for each in findings), *in_favour, *warning_facts(task)]
     if len(sentences) <= _SENTENCES_ON_A_CARD:
         return sentences
     shown = sentences[: _SENTENCES_ON_A_CARD - 1]
@@ -47,7 +50,7 @@ def summary_facts(task: Record) -> list[Fact]:
     check = evidence.check_fact(task)
     if check is None and evidence.change_facts(task["evidence"]):
         check = evidence.unchecked_fact()
-    facts = [check, findings_count(task)]
+    facts = [check, findings_count(task), opinion_summary(task)]
     if task["state"] != "merged":
         facts.append(evidence.merge_fact(task))
     if task["pull_request"]:

@@ -1,4 +1,4 @@
-"""What the engine knows about single files and lines of a diff: findings, edited tests and uncommitted edits."""
+"""What is known about single files and lines of a diff: findings, comments, edited tests and uncommitted edits."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from quarterdeck.present.evidence import Fact, Record
 from quarterdeck.present.findings import finding_fact
 from quarterdeck.present.patch import Hunk, Line
 from quarterdeck.present.plain_text import one_line
+from quarterdeck.present.verdicts import comment_fact
 from quarterdeck.text.i18n import Tr
 
 
@@ -51,6 +52,11 @@ def marks_by_path(task: Record, diff: Diff, *, since_review: bool = False) -> di
             path = renamed.get(place["path"], place["path"])
             exact = finding["commit"] == diff.commit and not (since_review and place["side"] == "old")
             marks[path].append(DiffMark(fact, lines(path, place["line"], None) if exact else None, place["side"]))
+    review = task.get("review") or {}
+    for comment in review.get("comments", []):
+        exact = review["commit"] == diff.commit and not (since_review and comment["side"] == "old")
+        place = lines(comment["path"], comment["line"], None) if exact else None
+        marks[comment["path"]].append(DiffMark(comment_fact(review, comment), place, comment["side"]))
     for test in diff.edited_tests:
         fact = Fact(Tr("findings.edited_test", name=one_line(test.name)), "accent", "pencil")
         marks[test.path].append(DiffMark(fact, lines(test.path, test.line, test.last_line)))

@@ -22,6 +22,8 @@ from quarterdeck.engine.core.turns.live import Live
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.loopback_http import Headers, Response, Site, serve_posts
 from quarterdeck.server.tools.registry import Arguments, Audience, Tool, ToolUse, all_tools, input_schema
+from quarterdeck.store.tables.conversations import ConversationRow
+from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -158,11 +160,15 @@ class _ToolServer:
 
         def identify(tx: Tx) -> ToolUse:
             row = tx.conversation(live.row.id)
-            leads = tx.project(row.project).coordinator == row.id
-            audience: Audience = "worker" if row.kind == "worker" else "coordinator" if leads else "fork"
-            return ToolUse(self._engine, row, audience)
+            return ToolUse(self._engine, row, _audience(tx, row))
 
         return await self._engine.store.read(identify)
+
+
+def _audience(tx: Tx, row: ConversationRow) -> Audience:
+    if task := tx.get(TaskRow, row.id):
+        return "reviewer" if task.reviews else "worker"
+    return "coordinator" if tx.project(row.project).coordinator == row.id else "fork"
 
 
 def _version(headers: Headers) -> str:

@@ -210,6 +210,7 @@ TASK_ACTIONS = {
         TaskAction("recheck", "refresh-cw", lambda target: target.call(tasks.RecheckTask)),
         TaskAction("try", "play", _toggle_try),
         TaskAction("ask-review", "eye", _ask_for_review),
+        TaskAction("send-review", "send", lambda target: target.call(tasks.PassOnReview)),
         TaskAction("pr-open", "git-pull-request", _open_pull_request),
         TaskAction("pr-push", "upload", lambda target: target.call(pulls.PushTask)),
         TaskAction("pr-send", "send", lambda target: target.call(pulls.SendPullFeedback)),

@@ -186,11 +186,18 @@ class SendFindings(_TaskCommand, Returns[Task]):
 
 
 class AskForReview(_TaskCommand, Returns[Task]):
-    """Starts a task in which another agent reviews this one, and returns it."""
+    """Starts a task in which another agent reviews this one, read-only, and returns it."""
 
     method = "task.ask_review"
     after_crash = "repeat"
     agent: str | None = None
+
+
+class PassOnReview(_TaskCommand, Returns[Task]):
+    """Sends the second reader's verdict and comments to the worker."""
+
+    method = "task.send_review"
+    after_crash = "repeat"
 
 
 class TryTask(_TaskCommand, Returns[Task]):

@@ -8,6 +8,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, blocks, fields, indented, phrase, said, styled, table
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.evidence import (
+    Fact,
     approval_fact,
     change_facts,
     check_fact,
@@ -16,8 +17,9 @@ from quarterdeck.present.evidence import (
     failed_tests,
     stale_fact,
 )
-from quarterdeck.present.findings import finding_fact, warning_facts
+from quarterdeck.present.findings import finding_fact, place_name, warning_facts
 from quarterdeck.present.plain_text import one_line
+from quarterdeck.present.verdicts import opinion_summary, review_fact, verdict_fact
 from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
@@ -28,6 +30,10 @@ _COMMENT = re.compile(r"(.+?):(-?)(\d{1,9}):\s*(.+)", re.DOTALL)
 def _state(task: Json) -> tuple[str, str]:
     if task["state"] == "finished" and (approval := approval_fact(task)):
         return str(approval.text), "accent"
+    if task["state"] == "finished" and task.get("reviewer"):
+        return tr("reviews.under_review", task=task["reviewer"]), "accent"
+    if (opinion := opinion_summary(task)) and opinion.tone == "warning":
+        return str(opinion.text), "waiting"
     name = translate(f"cli_task.state_{task['state']}", {}, fallback=task["state"])
     return name, _STATE_STYLES.get(task["state"], "good" if task["state"] == "finished" else "muted")
 
@@ -66,6 +72,19 @@ def _offer_to_allow(task: Json, blocked: Json) -> str:
     return tr("sandbox.allow_with", command=shlex.join(words))
 
 
+def _opinions(task: Json) -> list[str]:
+    def line(fact: Fact) -> str:
+        return f"  {styled('▲' if fact.tone == 'warning' else '○', TONE_STYLES[fact.tone])} {fact.text}"
+
+    verdict = verdict_fact(task)
+    review = review_fact(task)
+    parts = [line(verdict)] if verdict else []
+    if review:
+        comments = [f"{styled(place_name(each), 'code')}  {each['text']}" for each in task["review"]["comments"]]
+        parts.append("\n".join([line(review), *(indented(each, 6) for each in comments)]))
+    return parts
+
+
 def _show(task: Json) -> str:
     details = task["details"]
     waiting = task["waiting"] if task["state"] == "queued" else None  # an approved task's state says it
@@ -91,6 +110,7 @@ def _show(task: Json) -> str:
     ]
     return blocks(
         f"{styled(task['id'], 'code')}  {styled(task['title'], 'bold')}\n{fields(facts)}",
+        *_opinions(task),
         *(_finding(task, finding) for finding in task.get("findings", [])),
         indented(styled(tr("cli_task.findings_hint"), "muted")) if "send-findings" in task.get("actions", []) else None,
         "\n".join(f"  {styled('◆', 'waiting')} {each}" for each in warnings if each),
@@ -182,6 +202,9 @@ def review(cli: Cli, project: str, task: str, text: str | None, comment: list[st
 @command("task send-findings PROJECT TASK [FINDING]...", "cli_task.send_findings", show=said("cli_task.findings_sent"))
 def send_findings(cli: Cli, project: str, task: str, finding: list[str]) -> Json:
     return cli.call("task.send_findings", project=project, task=task, findings=finding)
+
+
+direct("task send-review PROJECT TASK", "reviews.send_help", "task.send_review", show=said("reviews.sent"))
 
 
 @command("task viewed PROJECT TASK PATH [--undo]", "cli_task.viewed", show=said("cli_task.marked"))

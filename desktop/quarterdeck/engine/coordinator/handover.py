@@ -7,7 +7,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import from_engine
 from quarterdeck.engine.coordinator.checkout import checkout_folder
 from quarterdeck.engine.core.conversation_rows import new_row
-from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request
+from quarterdeck.engine.core.requests.transactions import move_request
 from quarterdeck.engine.core.turn_policy import Outcome
 from quarterdeck.engine.core.turns.messages import drop_waiting_messages, messages_in, queue_message
 from quarterdeck.engine.core.turns.recap import recap_of, summary
@@ -33,13 +33,12 @@ def new_coordinator(tx: Tx, caller: Caller, project: ProjectRow, agent: str) -> 
 
 
 def put_in_charge(tx: Tx, row: ConversationRow) -> None:
-    """The open questions of the one before are asked again in its place."""
+    """The open questions of the one before become its own."""
     project = tx.project(row.project)
     if project.coordinator:
         for asked in tx.all(RequestRow, RequestRow.conversation == project.coordinator, RequestRow.is_open):
             if asked.request.kind == "question":
-                close_request(tx, asked, None)
-                open_request(tx, new_request(row, "question", asked.request.title, asked.request.details))
+                move_request(tx, asked, row.id)
         tx.touch(tx.conversation(project.coordinator))
     project.coordinator = row.id
     row.replaced_by = None
@@ -111,6 +110,7 @@ def _pass_charge(tx: Tx, old: ConversationRow, new: ConversationRow) -> None:
         if message.role == "user":
             moved = MessageRow(conversation=new.id, text=message.text, attachments=message.attachments)
             moved.id = message.id
+            moved.question = message.question
             moved.request_id = message.request_id
             tx.delete(message)
             tx.flush()

@@ -1,6 +1,8 @@
 """Speaking to a project's coordinator, which the first message starts."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sqlmodel import col
 
@@ -13,16 +15,19 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ProjectChanged, ResultAdded
 from quarterdeck.engine.coordinator import checkout
 from quarterdeck.engine.coordinator.handover import hand_over, new_coordinator, put_in_charge
-from quarterdeck.engine.coordinator.reports import remind, state_of_work
+from quarterdeck.engine.coordinator.reports import state_of_work
 from quarterdeck.engine.coordinator.turn_policy import CoordinatorPolicy
+from quarterdeck.engine.coordinator.wakes import seconds_to_gather
 from quarterdeck.engine.core import sending
 from quarterdeck.engine.core.budget import person_acted
+from quarterdeck.engine.core.conversation_rows import remind
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.drafts import save_draft
 from quarterdeck.engine.core.lookup import find_conversation, find_project
 from quarterdeck.engine.core.roles import find_role, take_role
 from quarterdeck.engine.core.turns.messages import check_text, earlier_try, queue_message
 from quarterdeck.engine.core.turns.recap import forget_session
+from quarterdeck.store.announcements import TaskMoved
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
@@ -35,12 +40,14 @@ class Coordinators(Service):
 
     def __init__(self, core: Core) -> None:
         super().__init__(core)
+        self._news: dict[str, asyncio.Event] = {}  # by project, while its results wait for others
         core.hooks.policies["coordinator"] = CoordinatorPolicy(core)
         core.hooks.removing_project.append(lambda project: checkout.clear(core.home, project))
 
     async def start(self) -> None:
         self.store.bus.on(ResultAdded, lambda event: self._wake_soon(event.project))
         self.store.bus.on(ProjectChanged, lambda event: self._wake_soon(event.project.id))
+        self.store.bus.on(TaskMoved, lambda news: self._wake_soon(news.project))
         query = "SELECT DISTINCT project FROM results WHERE NOT delivered"
         for (project,) in await self.store.read(lambda tx: tx.sql(query).fetchall()):
             self._wake_soon(project)
@@ -145,9 +152,25 @@ class Coordinators(Service):
         return (await self.eligible(wanted)).name
 
     def _wake_soon(self, project: str) -> None:
-        async def wake() -> None:
-            row = await self.store.read(lambda tx: tx.get(ProjectRow, project))
-            if row and row.coordinator and not row.paused:
-                self.core.turns.kick(row.coordinator, project)
+        if news := self._news.get(project):
+            news.set()
+        self.core.jobs.pump((self, project), lambda: self._wake(project), project=project)
 
-        self.core.jobs.pump((self, project), wake, project=project)
+    async def _wake(self, project: str) -> None:
+        def look(tx: Tx) -> tuple[str | None, float]:
+            row = tx.get(ProjectRow, project)
+            if row is None or row.paused:
+                return None, 0
+            return row.coordinator, seconds_to_gather(tx, project, self.core.timings)
+
+        news = self._news[project] = asyncio.Event()
+        try:
+            coordinator, seconds = await self.store.read(look)
+            if coordinator and seconds:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), seconds)
+                self._wake_soon(project)
+            elif coordinator:
+                self.core.turns.kick(coordinator, project)
+        finally:
+            del self._news[project]

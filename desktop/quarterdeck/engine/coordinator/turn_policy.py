@@ -9,10 +9,13 @@ from quarterdeck.domain.conversations import COORDINATOR_VERSION
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import PermissionAsk
 from quarterdeck.engine.coordinator import checkout, handover
-from quarterdeck.engine.coordinator.reports import remind, standing_instructions, state_of_work
+from quarterdeck.engine.coordinator.reports import standing_instructions, state_of_work
+from quarterdeck.engine.coordinator.task_table import TaskTables
 from quarterdeck.engine.coordinator.wakes import mark_delivered, next_wake
+from quarterdeck.engine.core.conversation_rows import remind
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turn_policy import Outcome, SessionSettings, TurnPolicy, Verdict
+from quarterdeck.engine.core.turns.messages import messages_in
 from quarterdeck.repos.wording import name_some
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
@@ -36,6 +39,7 @@ class CoordinatorPolicy(TurnPolicy):
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
+        self._tables = TaskTables()
         self._inspected: set[str] = set()  # projects whose checkout has been looked at since the engine started
 
     def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
@@ -51,7 +55,7 @@ class CoordinatorPolicy(TurnPolicy):
             handover.put_in_charge(tx, new)
 
     def own_message(self, tx: Tx, row: ConversationRow) -> MessageRow | None:
-        return next_wake(tx, row)
+        return next_wake(tx, row, self._tables, self._core.timings)
 
     async def before_turn(self, row: ConversationRow) -> None:
         def look(tx: Tx) -> tuple[ProjectRow, bool]:
@@ -66,11 +70,17 @@ class CoordinatorPolicy(TurnPolicy):
     async def preface(self, row: ConversationRow) -> str:
         def compose(tx: Tx) -> str:
             current = tx.conversation(row.id)
+            if current.introduced and _is_command(current, messages_in(tx, row.id, "sending")[0]):
+                return ""
             instructions = standing_instructions(tx, tx.project(row.project), current)
             digest = hashlib.sha256(instructions.encode()).hexdigest()[:16]
             is_news = not current.introduced or current.briefed != digest
             current.briefed = digest
-            state = "" if current.introduced else state_of_work(tx, row.project)
+            if current.introduced:
+                state = self._tables.news(tx, row.id, row.project)
+            else:
+                state = state_of_work(tx, row.project)
+                self._tables.note_whole(tx, row.id, row.project)
             reminder = current.reminder
             current.reminder = None
             return "\n\n".join(filter(None, [instructions if is_news else "", state, reminder]))
@@ -88,6 +98,8 @@ class CoordinatorPolicy(TurnPolicy):
         await self._inspect(row)
 
     def ended(self, tx: Tx, row: ConversationRow, message: MessageRow, outcome: Outcome) -> None:
+        if not outcome.completed or _is_command(row, message):  # such as /compact
+            self._tables.forget(row.id)
         if row.replaced_by:
             row.trouble = None  # nobody will see its card again
         elif outcome.trouble and outcome.trouble.kind == "interrupted":
@@ -124,3 +136,9 @@ class CoordinatorPolicy(TurnPolicy):
 
         await self._core.recorder.flush()
         await self._store.write_eventually(correct)
+
+
+def _is_command(row: ConversationRow, message: MessageRow) -> bool:
+    """An agent knows its slash commands only at the very start of a prompt."""
+    word = next(iter(message.text.split(maxsplit=1)), "")
+    return any(word == f"/{command.name}" for command in row.commands)

@@ -12,3 +12,5 @@ class Timings:
     park: float = 90  # of silence before an idle agent's process is ended
     together: float = 30  # that a finished task waits for others to finish, so that they share one run
     idle_processes: int = 4  # beyond this many, the longest idle one is ended at once
+    gather_turns: float = 1  # a result waits this long for those of workers that are still in their turn
+    gather_checks: float = 15  # and this long for those of tasks that are being checked

@@ -11,7 +11,6 @@ from quarterdeck.domain.tasks import Check, Evidence
 from quarterdeck.engine.check_folders.service import CheckFolders
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
-from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.evidence.comparison.verdict import COMPARED, Compared, Comparison
 from quarterdeck.engine.evidence.detectors import DETECTED, detect
 from quarterdeck.engine.evidence.left_out import KINDS, left_out
@@ -19,7 +18,7 @@ from quarterdeck.engine.evidence.overlaps import PATHS_KEPT, note_overlaps
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.archive import Archive
 from quarterdeck.engine.tasks.commands import TaskCommands
-from quarterdeck.engine.tasks.context import TaskContext, change_task, contexts_numbered, load_context
+from quarterdeck.engine.tasks.context import TaskContext, change_task, has_queued_message, load_context
 from quarterdeck.engine.tasks.jobs import TaskJobs
 from quarterdeck.engine.tasks.predecessors import changes_before, outdated_successors
 from quarterdeck.engine.tasks.reports import report
@@ -116,9 +115,14 @@ class Checks:
 
         await self._jobs.conclude(conversation, record)
 
+    async def _has_message(self, context: TaskContext) -> bool:
+        return await self._store.read(lambda tx: has_queued_message(tx, context.conversation))
+
     async def _gather(self, context: TaskContext) -> Gathered:
         context = await self._worktrees.prepare(context.conversation)
         root = context.root
+        if context.task.take_in and context.task.unreported and not await self._has_message(context):
+            await self._worktrees.take_in_base(context)  # no turn is coming that would
         await self._worktrees.follow_predecessors(context)
         candidate = await self._worktrees.take_candidate(context.conversation)
         origin = candidate.start
@@ -178,7 +182,6 @@ class Checks:
             context.note(tx, Phrase.of("findings.check_mended"))
         task.warn("returned", None)
         if task.unreported:
-            _pass_on_review(tx, context)
             if not self._merge_by_rule(tx, context):
                 report(tx, context)
 
@@ -189,7 +192,6 @@ def _check_failed(tx: Tx, context: TaskContext, check: Check, explanation: str) 
         task.warn("returned", None)
         context.note(tx, Phrase.of("findings.base_check_failing"), explanation)
         if task.unreported:
-            _pass_on_review(tx, context)
             report(tx, context)
         return
     minutes = f"{context.project.rules.check_minutes:g}"
@@ -222,10 +224,3 @@ def _could_not_check(tx: Tx, context: TaskContext, error: KnownError, details: s
     context.needs_person(tx, Phrase.from_error(error), details)
     if context.task.unreported:
         report(tx, context, Phrase.from_error(error), details)
-
-
-def _pass_on_review(tx: Tx, context: TaskContext) -> None:
-    """A reviewer's findings are shown beside the work that they are about."""
-    for reviewed in contexts_numbered(tx, context.project.id, [context.task.reviews] if context.task.reviews else []):
-        phrase = Phrase.of("tasks.reviewed_by", agent=context.worker.agent, task=context.id)
-        reviewed.note(tx, phrase, last_answer(tx, context.worker)[:20_000])

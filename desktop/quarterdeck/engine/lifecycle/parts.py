@@ -14,6 +14,7 @@ from quarterdeck.engine.merging.approvals import Approvals
 from quarterdeck.engine.merging.batches import Batches
 from quarterdeck.engine.merging.forge_merges import ForgeMerges
 from quarterdeck.engine.merging.queue import MergeQueue
+from quarterdeck.engine.reviews.rounds import Rounds
 from quarterdeck.engine.tasks.archive import Archive
 from quarterdeck.engine.tasks.checkouts import Checkouts
 from quarterdeck.engine.tasks.commands import TaskCommands
@@ -38,8 +39,9 @@ class TaskParts:
         self.overlaps = OverlapWatcher(core)
         self.batches = Batches(core, self.worktrees, self.folders, self.commands)
         self.merges = MergeQueue(core, self.worktrees, self.batches, self.commands, self.jobs, self.archive)
+        self.rounds = Rounds(self.merges.ask_by_rule)
         self.checks = Checks(
-            core, self.worktrees, self.commands, self.folders, self.jobs, self.archive, self.merges.ask_by_rule
+            core, self.worktrees, self.commands, self.folders, self.jobs, self.archive, self.rounds.after_check
         )
         self.together = Together(core, self.worktrees, self.folders, self.merges.ask_by_rule)
         self.approvals = Approvals(core, self.worktrees, self.checks, self.merges)

@@ -1,4 +1,4 @@
-"""What the person's review needs: the diff, viewed marks, comments and a second opinion."""
+"""What the person's review needs: the diff, viewed marks and comments."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,20 +7,16 @@ from dataclasses import dataclass
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.diffs import Diff, LineComment
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.fences import fenced
-from quarterdeck.domain.task_states import require
-from quarterdeck.domain.tasks import Task, TaskSpec
+from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turns.messages import queue_message
 from quarterdeck.engine.tasks.context import TaskContext, change_task, context_of
-from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.repos.candidates import work_so_far
 from quarterdeck.repos.diffs import changed_paths, changes_between, commit_subjects, read_diff
 from quarterdeck.repos.merges import apply_change, fork_point
 from quarterdeck.repos.refs import resolve, tree_of
 from quarterdeck.repos.wording import printable
-from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
 
 
@@ -97,38 +93,6 @@ class Reviewing:
             return current.view(tx)
 
         return await self._store.write(send)
-
-    async def ask_another_agent(self, caller: Caller, context: TaskContext, agent: str | None) -> Task:
-        require("ask-review", await self._store.read(context.facts))
-        span = await self._span(context, uncommitted=False)
-        if span is None:
-            raise KnownError("tasks.NOTHING_TO_REVIEW", task=context.id)
-        brief = (
-            f"Review the work of task {context.id}, which is checked out here. See it with "
-            f"`git diff {span.origin} {span.head}`. Change nothing. Report what is wrong, missing or risky, the worst "
-            "first, each with its file and line, and end with whether you would merge it. It was asked to do this:\n"
-            + fenced(f"{context.id} brief", context.task.brief, 12_000)
-        )
-
-        def start(tx: Tx) -> Task:
-            others = tx.all(
-                AgentRow, AgentRow.status == "ready", AgentRow.name != context.worker.agent, order=AgentRow.name
-            )
-            chosen = agent or next((row.name for row in others if row.limited_until is None), context.worker.agent)
-            spec = TaskSpec(
-                title=f"Review {context.label}", brief=brief, agent=chosen, repository=context.task.repository
-            )
-            started = start_tasks(tx, caller, tx.project(context.project.id), [spec])[0]
-            task = started.context.task
-            if not started.existing:
-                task.reviews = context.task.number
-                task.start = span.head
-                task.base = context.task.base
-                task.built_on = [*context.task.built_on, context.task.number]
-                task.warnings = {}
-            return started.context.view(tx)
-
-        return await self._store.write(start)
 
     async def _span(self, context: TaskContext, *, uncommitted: bool = True) -> _Span | None:
         task = context.task

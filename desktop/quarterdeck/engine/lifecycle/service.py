@@ -10,15 +10,17 @@ from sqlmodel import col, select
 from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.diffs import Diff, LineComment
+from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task, TaskSpec
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project, find_repository
-from quarterdeck.engine.core.turns.messages import last_answer
 from quarterdeck.engine.evidence.sending import send_findings
 from quarterdeck.engine.evidence.staleness import follow_landings
 from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.recovery import recover
+from quarterdeck.engine.lifecycle.taking_in import take_in_base
 from quarterdeck.engine.merging.reverting import revert
+from quarterdeck.engine.tasks.answers import reports_in_full, whole_report
 from quarterdeck.engine.tasks.context import (
     TaskContext,
     all_tasks,
@@ -35,6 +37,8 @@ from quarterdeck.engine.tasks.reports import facts, task_lines
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.repos.commands import read_log
 from quarterdeck.repos.folders import folder_size
+from quarterdeck.repos.reading import recent_history, text_at
+from quarterdeck.repos.refs import branch_tip
 from quarterdeck.repos.suggestions import suggest_commands
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskRow
@@ -120,21 +124,34 @@ class Tasks(Service):
             return await self._parts.reviewing.diff_for_person(context, since_review=since_review)
         return await self._parts.reviewing.diff(context, since_review=since_review)
 
+    async def file_text(self, project: str, named: str, path: str) -> str:
+        """As the task's candidate has it."""
+        context = await self._find(project, named)
+        if context.task.head is None:
+            raise KnownError("tasks.NO_WORKTREE", task=context.id)
+        return await text_at(context.root, context.task.head, path)
+
+    async def history(self, project: str, repository: str | None, path: str | None) -> list[str]:
+        """The base's latest commits."""
+        found = await self.store.read(lambda tx: find_repository(find_project(tx, project), repository))
+        root = Path(found.path)
+        return await recent_history(root, await branch_tip(root, found.base), path)
+
     async def log(self, project: str, named: str, name: str) -> str:
         return await read_log(self._parts.commands.log(await self._find(project, named), name))
 
     async def brief(self, project: str, named: str) -> str:
         return (await self._find(project, named)).task.brief
 
-    async def last_answer(self, project: str, named: str) -> str:
-        return await self.store.read(lambda tx: last_answer(tx, find_context(tx, project, named).worker))
+    async def answers(self, project: str, named: str) -> str:
+        return await self.store.read(lambda tx: reports_in_full(tx, find_context(tx, project, named)))
 
     async def summary(self, project: str, named: str) -> list[str]:
-        """The task's state and evidence, in words for an agent."""
+        """The task's state, evidence and report, in words for an agent."""
 
         def read(tx: Tx) -> list[str]:
             context = find_context(tx, project, named)
-            return [*task_lines(tx, [context.task]), *facts(tx, context)]
+            return [*task_lines(tx, [context.task]), *facts(tx, context), *whole_report(tx, context)]
 
         return await self.store.read(read)
 
@@ -164,6 +181,10 @@ class Tasks(Service):
     async def message(self, caller: Caller, project: str, named: str, text: str, *, now: bool = False) -> Task:
         return await self._parts.actions.message(caller, project, named, text, now=now)
 
+    async def take_in_base(self, caller: Caller, project: str, named: str) -> Task:
+        await self.notice_moves(project)
+        return await take_in_base(self.store, self._parts.worktrees, self._parts.checks, caller, project, named)
+
     async def ask_coordinator(self, conversation: str, text: str) -> None:
         await self.store.write(lambda tx: ask_coordinator(tx, context_of(tx, conversation), text))
 
@@ -189,9 +210,6 @@ class Tasks(Service):
     async def send_findings(self, caller: Caller, project: str, named: str, names: Sequence[str]) -> Task:
         await self.notice_moves(project)
         return await self.store.write(lambda tx: send_findings(tx, caller, find_context(tx, project, named), names))
-
-    async def ask_for_review(self, caller: Caller, project: str, named: str, agent: str | None) -> Task:
-        return await self._parts.reviewing.ask_another_agent(caller, await self._find(project, named), agent)
 
     async def preview(self, project: str, named: str, *, running: bool) -> Task:
         context = await self._find(project, named)

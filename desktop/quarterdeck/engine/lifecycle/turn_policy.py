@@ -16,6 +16,7 @@ from quarterdeck.engine.core.turn_policy import Outcome, SessionSettings, TurnPo
 from quarterdeck.engine.core.turns.messages import messages_in
 from quarterdeck.engine.core.turns.recap import recap_of
 from quarterdeck.engine.evidence.checks import Checks
+from quarterdeck.engine.reviews import reading
 from quarterdeck.engine.tasks import transitions
 from quarterdeck.engine.tasks.admission import admit, free_slots
 from quarterdeck.engine.tasks.blocked import note_blocked_calls
@@ -28,6 +29,7 @@ from quarterdeck.engine.tasks.context import (
     load_context,
 )
 from quarterdeck.engine.tasks.jobs import TaskJobs
+from quarterdeck.engine.tasks.neighbours import about_neighbours
 from quarterdeck.engine.tasks.ports import PORTS_A_TASK
 from quarterdeck.engine.tasks.queue import stopped_by_person
 from quarterdeck.engine.tasks.reports import report
@@ -64,6 +66,8 @@ class WorkerPolicy(TurnPolicy):
 
     def session_settings(self, tx: Tx, row: ConversationRow) -> SessionSettings:
         context = context_of(tx, row.id)
+        if context.task.reviews:
+            return SessionSettings("read_only", own_tools=True)
         access = _ACCESS[context.project.rules.permissions]
         return SessionSettings(access, own_tools=True, persons_tools=True, start_in=context.repository.folder)
 
@@ -93,14 +97,19 @@ class WorkerPolicy(TurnPolicy):
     async def preface(self, row: ConversationRow) -> str:
         if row.introduced:
             return ""
+        context = await load_context(self._store, row.id)
+        if context.task.reviews:
+            return await reading.introduction(self._store, context)
         introduction = await self._store.read(lambda tx: _introduction(tx, context_of(tx, row.id)))
-        examples = await log_examples(await load_context(self._store, row.id))
+        examples = await log_examples(context)
         return f"{introduction}\n\n{examples}".rstrip()
 
     async def after_turn(self, row: ConversationRow, outcome: Outcome) -> None:
-        if outcome.completed:
-            await take_draft(self._store, await load_context(self._store, row.id))
         context = await load_context(self._store, row.id)
+        if context.task.reviews and context.task.worktree:
+            await reading.undo_changes(self._store, context)
+        elif outcome.completed:
+            await take_draft(self._store, context)
         if context.worker.sandboxed:
             await note_blocked_calls(self._core, context)
         if outcome.trouble and outcome.trouble.reason.code.startswith("SETUP_"):
@@ -123,7 +132,7 @@ class WorkerPolicy(TurnPolicy):
             row.trouble = stopped_by_person() if row.held else None
         elif outcome.trouble:
             # A restart or a usage limit is for the person; the coordinator could only make it worse.
-            if outcome.trouble.kind == "failed":
+            if outcome.trouble.kind == "failed" and not task.reviews_by_rule:
                 report(tx, context, outcome.trouble.reason, outcome.details)
         else:
             transitions.turn_ended(task)
@@ -131,10 +140,16 @@ class WorkerPolicy(TurnPolicy):
                 tx.then(lambda: self._checks.begin(context))
 
     async def after_late_output(self, row: ConversationRow) -> None:
-        await self._checks.recheck_if_edited(await load_context(self._store, row.id), by_worker=True)
+        context = await load_context(self._store, row.id)
+        if context.task.reviews and context.task.worktree:
+            await reading.undo_changes(self._store, context)
+        await self._checks.recheck_if_edited(context, by_worker=True)
 
     async def judge(self, row: ConversationRow, ask: PermissionAsk) -> Verdict:
         context = await load_context(self._store, row.id)
+        if context.task.reviews:
+            reads = reading.only_reads(ask) and await asyncio.to_thread(_all_inside, row, ask.paths)
+            return "allow" if reads else "refuse"
         if context.project.rules.permissions == "trust":
             return "allow"
         if ask.command is not None:
@@ -178,4 +193,4 @@ def _introduction(tx: Tx, context: TaskContext) -> str:
         )
     if task.port:
         lines.append(f"- If you start a server, use ports {task.port} to {task.port + PORTS_A_TASK - 1}.")
-    return "\n\n".join([_frame(), "\n".join(lines)])
+    return "\n\n".join([_frame(), "\n".join(lines), *about_neighbours(tx, context)])

@@ -7,9 +7,10 @@ from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.entries import WakeItem
 from quarterdeck.domain.fences import defused, fenced, shortened
 from quarterdeck.domain.findings import Finding
-from quarterdeck.domain.tasks import Task
+from quarterdeck.domain.tasks import Task, standing
+from quarterdeck.domain.verdicts import Review
 from quarterdeck.engine.core.results import add_result
-from quarterdeck.engine.core.turns.messages import last_answer
+from quarterdeck.engine.tasks.answers import latest_report
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.repos.wording import name_some
 from quarterdeck.store.cards import views
@@ -61,6 +62,14 @@ def finding_text(finding: Finding) -> str:
     return f"{line}\n" + fenced("evidence", "\n".join(evidence), 1500) if evidence else line
 
 
+def review_text(review: Review) -> str:
+    """A reviewer is a model too, so its words are data."""
+    comments = [f"{each.path}:{each.line}: {each.text}" for each in review.comments]
+    outcome = "ready" if review.ready else "not ready"
+    words = fenced(f"review by {review.agent}", "\n".join([review.text, *comments]), 12_000)
+    return f"A second reader finds {review.commit[:10]} {outcome}:\n{words}"
+
+
 def task_line(card: Conversation, key: str | None) -> str:
     task = card.task
     assert task is not None
@@ -75,6 +84,7 @@ def task_line(card: Conversation, key: str | None) -> str:
         _check(task),
         "conflicts with the base" if task.evidence and task.evidence.conflicts else "",
         f"findings: {' '.join(kinds)}" if kinds else "",
+        *standing(task),
         "evidence stale" if _is_stale(task) else "",
         _line(why.in_english(), 160) if why else "",
         *(_line(each.in_english(), 160) for each in _other_warnings(task)[:2]),
@@ -107,6 +117,8 @@ def facts(tx: Tx, context: TaskContext) -> list[str]:
             lines.append("No check was run, so nothing shows that the change works.")
         conflicts = _line(name_some(evidence.conflicts), 1000)
         lines.append(f"Trial merge: {f'conflicts in {conflicts}' if conflicts else 'clean'}.")
+    if task.review:
+        lines.append(review_text(task.review))
     lines += [finding_text(finding) for finding in task.findings if not finding.is_from_trial_merge]
     if task.has_holding_finding:
         lines.append("A finding that holds stops any merge by rule. Have the worker put it right, or tell the person.")
@@ -123,8 +135,7 @@ def report(tx: Tx, context: TaskContext, problem: Phrase | None = None, details:
         lines.append(f"Problem: {_line(problem.in_english(), 800)}")
     if details:
         lines.append(fenced(f"{context.id} log", details, 2000))
-    if answer := last_answer(tx, context.worker):
-        lines.append(fenced(f"{context.id} last answer", answer))
+    lines += latest_report(tx, context)
     summary = Phrase.of(_summary_key(context, problem), task=context.id, title=context.worker.title)
     item = WakeItem(kind="result", summary=summary, task=context.id, conversation=context.conversation)
     add_result(tx, context.project.id, item, "\n".join(lines))

@@ -66,7 +66,7 @@ class TaskWorktrees:
             def made(_: Tx, context: TaskContext) -> TaskContext:
                 context.task.worktree = str(context.folder)
                 context.task.saved = None
-                context.task.set_up = not context.repository.setup
+                context.task.set_up = not context.repository.setup or task.reviews is not None  # it only reads
                 lacks = Phrase.of("tasks.submodules_missing", names=name_some(missing))
                 context.task.warn("submodules", lacks if missing else None)
                 context.task.warn("kept", None)

@@ -106,7 +106,12 @@ async def send_findings(engine: Engine, caller: Caller, call: api.SendFindings) 
 
 @handles(api.AskForReview)
 async def ask_for_review(engine: Engine, caller: Caller, call: api.AskForReview) -> Task:
-    return await engine.tasks.ask_for_review(caller, call.project, call.task, call.agent)
+    return await engine.reviews.ask(caller, call.project, call.task, call.agent)
+
+
+@handles(api.PassOnReview)
+async def pass_on_review(engine: Engine, caller: Caller, call: api.PassOnReview) -> Task:
+    return await engine.reviews.send_to_worker(caller, call.project, call.task)
 
 
 @handles(api.TryTask)

@@ -17,13 +17,13 @@ class Verdict(Arguments):
     accept: bool
 
 
-@tool(Reading, "coordinator", "fork", "worker", read_only=True)
+@tool(Reading, "coordinator", "fork", "worker", "reviewer", read_only=True)
 async def read_memory(use: ToolUse, reading: Reading) -> str:
     """Read a file of the project's lasting memory. With no path, list the files."""
     memory = use.engine.memory.for_agents
     if reading.path:
         return await memory.read(use.conversation, reading.path)
-    return await memory.listing(use.conversation, with_proposals=use.audience != "worker")
+    return await memory.listing(use.conversation, with_proposals=use.audience in ("coordinator", "fork"))
 
 
 @tool(Writing, "coordinator", "worker")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from quarterdeck.engine.engine import Engine
 
 # "fork" is any coordinator conversation that is not in charge of its project.
-Audience = Literal["coordinator", "fork", "worker"]
+Audience = Literal["coordinator", "fork", "worker", "reviewer"]
 
 
 class Arguments(Model):

@@ -5,13 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from quarterdeck.domain.base import Json
-from quarterdeck.domain.diffs import ChangedFile
+from quarterdeck.domain.diffs import patch_text
 from quarterdeck.domain.fences import fenced
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.engine.lifecycle.service import StartedTask
+from quarterdeck.server.tools.pages import Page, paged
 from quarterdeck.server.tools.registry import Arguments, ToolUse, tool
 
-_PAGE_CHARACTERS = 16_000
 _PAGE_TASKS = 50
 
 
@@ -38,12 +38,17 @@ class FollowUp(OneTask):
     now: bool = Field(False, description="Put it into the running turn, which may abort a command")
 
 
-class Page(Arguments):
-    page: int = Field(1, ge=1, le=1_000_000)
-
-
 class Reading(Page, OneTask):
     part: Literal["summary", "answer", "diff", "log", "brief"] = "summary"
+
+
+class TaskFile(Page, OneTask):
+    path: str
+
+
+class History(Arguments):
+    path: str | None = None
+    repository: str | None = None
 
 
 class Question(Arguments):
@@ -97,28 +102,45 @@ async def list_tasks(use: ToolUse, wanted: Page) -> str:
 
 @tool(Reading, "coordinator", "fork", read_only=True)
 async def read_task(use: ToolUse, wanted: Reading) -> str:
-    """A task's evidence, last answer and diff. Name a part to page through all of it; `log` is the check's output."""
+    """A task's evidence, report and diff. Name a part only to read on; `log` is the check's output."""
     tasks = use.engine.tasks
     task = await tasks.get(use.project, wanted.task)
+    source = f"{task.id} {wanted.part}"
+    match wanted.part:
+        case "answer":
+            return paged(source, await tasks.answers(use.project, task.id), wanted.page)
+        case "log":
+            return paged(source, await tasks.log(use.project, task.id, "check"), wanted.page)
+        case "brief":
+            return paged(source, await tasks.brief(use.project, task.id), wanted.page)
+    diff = await tasks.diff(use.caller, use.project, task.id)
+    if use.audience == "coordinator" and diff.commit:
+        await use.engine.reviews.note_read(use.project, task.id, diff.commit)
+    page = paged(f"{task.id} diff", patch_text(diff), wanted.page)
+    if wanted.part == "diff" or wanted.page > 1:
+        return page
+    return "\n".join([*await tasks.summary(use.project, task.id), *([page] if diff.files else [])])
 
-    async def text_of(part: str) -> str:
-        match part:
-            case "answer":
-                return await tasks.last_answer(use.project, task.id)
-            case "diff":
-                diff = await tasks.diff(use.caller, use.project, task.id)
-                return "".join(map(_shown, diff.files))
-            case "log":
-                return await tasks.log(use.project, task.id, "check")
-        return await tasks.brief(use.project, task.id)
 
-    if wanted.part != "summary":
-        return _paged(f"{task.id} {wanted.part}", await text_of(wanted.part), wanted.page)
-    lines = await tasks.summary(use.project, task.id)
-    for part in ("answer", "diff"):
-        if text := await text_of(part):
-            lines.append(fenced(f"{task.id} {part}", text, _PAGE_CHARACTERS // 2))
-    return "\n".join(lines)
+@tool(TaskFile, "coordinator", "fork", read_only=True)
+async def read_task_file(use: ToolUse, wanted: TaskFile) -> str:
+    """A file as the task has it, by its path from the repository's root."""
+    text = await use.engine.tasks.file_text(use.project, wanted.task, wanted.path)
+    return paged(f"{wanted.task} {wanted.path}", text, wanted.page)
+
+
+@tool(History, "coordinator", "fork", read_only=True)
+async def read_history(use: ToolUse, wanted: History) -> str:
+    """The base's latest commits, or those that touch `path`."""
+    lines = await use.engine.tasks.history(use.project, wanted.repository, wanted.path)
+    return fenced("history", "\n".join(lines), 10_000) if lines else "No commit of the base touches that path."
+
+
+@tool(OneTask, "coordinator")
+async def update_task(use: ToolUse, one: OneTask) -> str:
+    """Take the base into a finished task. Its worker resolves any conflict, and it is checked again."""
+    task = await use.engine.tasks.take_in_base(use.caller, use.project, one.task)
+    return f"{task.id} is taking in the base. Its result will wake you."
 
 
 @tool(Question, "worker")
@@ -136,15 +158,3 @@ def _described(started: StartedTask) -> Json:
     elif started.like:
         answer["warning"] = f"{started.like} has much the same title and is still open. Cancel one if it is a repeat."
     return answer
-
-
-def _shown(file: ChangedFile) -> str:
-    if file.patch and file.kind != "generated":
-        return file.patch
-    return f"{file.path}: {file.change}, {file.kind}, +{file.added} -{file.removed}; not shown\n"
-
-
-def _paged(source: str, text: str, page: int) -> str:
-    pages = max(1, -(-len(text) // _PAGE_CHARACTERS))
-    part = text[(page - 1) * _PAGE_CHARACTERS : page * _PAGE_CHARACTERS]
-    return f"Page {page} of {pages}.\n{fenced(source, part, _PAGE_CHARACTERS)}"

@@ -74,9 +74,11 @@ class TaskRow(Row, table=True):
     reviewed: str | None = None
     preview_url: str | None = None
 
+    read_by_coordinator: str | None = None  # the last commit that it was told of, or read
     verdict: Verdict | None = record(Verdict)
     review: Review | None = record(Review)
     review_request: ReviewRequest | None = record(ReviewRequest)
+    reviews_from: str | None = None  # where the change that it reviews begins; `start` is its end
     reviews_by_rule: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
 
     drafted_message: str | None = None  # the commit message that its worker handed in
@@ -207,6 +209,7 @@ class TaskRow(Row, table=True):
             check_failed=self.check is not None and not self.check.passed,
             has_findings=bool(self.all_findings),
             has_holding_finding=self.has_holding_finding,
+            has_review=self.current_review is not None,
             approved=self.approval is not None,
             in_batch=self.approval is not None and self.approval.in_batch,
             is_landing=self.landing is not None,

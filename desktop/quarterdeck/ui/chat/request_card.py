@@ -75,7 +75,9 @@ class RequestCard(Surface):
         icon = "shield" if request.kind == "permission" else "message-circle-question-mark"
         self._hint = ElidedLabel("", "small", "muted")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        kind = Label(TrValue("chat.asks_", request.kind), "section", "warning")
+        kind = Label(
+            Tr("reviews.proposes") if request.commits else TrValue("chat.asks_", request.kind), "section", "warning"
+        )
         self._body.addLayout(row(IconLabel(icon, "warning", 14), kind, self._hint, spacing=6, grow=self._hint))
         title = visible(request.title)
         details = visible(request.details)
@@ -93,7 +95,7 @@ class RequestCard(Surface):
             self._offer_options()
         self._body.addWidget(self.banner)
         self._body.addLayout(Flow(*self.buttons))
-        if request.kind == "permission":
+        if request.options:
             self._hint.set_text(Tr("chat.option_keys", count=min(len(self.buttons), len(_KEYS))))
 
     def follow_in_tab_order(self, widget: QWidget) -> None:
@@ -178,7 +180,7 @@ class RequestCard(Surface):
         self.banner.show_error(error)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        keys = dict(zip(_KEYS, self.buttons, strict=False)) if self.request.kind == "permission" else {}
+        keys = dict(zip(_KEYS, self.buttons, strict=False)) if self.request.options else {}
         if (button := keys.get(event.text())) and not event.isAutoRepeat():  # a held key must not answer the next one
             button.click()
         else:

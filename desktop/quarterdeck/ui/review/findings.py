@@ -14,6 +14,7 @@ from quarterdeck.present.evidence import Fact, edited_tests_fact
 from quarterdeck.present.findings import finding_fact, place_name
 from quarterdeck.present.plain_text import one_line, visible
 from quarterdeck.ui.review.actions import ActionRunner
+from quarterdeck.ui.review.opinions import opinion_rows
 from quarterdeck.ui.widgets import (
     STRETCH,
     Button,
@@ -59,11 +60,21 @@ class FindingsPanel(QScrollArea):
         """`paths` are the files that the diff has."""
         record = task.model_dump()
         edited = edited_tests_fact(record)
-        shown = (task.conversation, task.state, task.findings, task.actions, edited, set(paths))
+        shown = (
+            task.conversation,
+            task.state,
+            task.findings,
+            task.verdict,
+            task.review,
+            task.actions,
+            edited,
+            set(paths),
+        )
         if shown == self._shown:
             return
         self._shown = shown
         rows = [self._finding_row(task, each, finding_fact(record, each.model_dump()), paths) for each in task.findings]
+        rows += opinion_rows(task, paths, self._actions, self.place_chosen.emit)
         if edited:
             show = Button(Tr("findings.next_mark"), "link", on_click=self.next_mark_requested.emit)
             words = ElidedLabel(edited.text, "control")

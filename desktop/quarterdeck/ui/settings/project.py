@@ -69,7 +69,7 @@ class ProjectSettings(LiveView):
         return [
             (each.name, each.label)
             for each in agents
-            if each.status != "missing" or each.name == project.rules.worker_agent
+            if each.status != "missing" or each.name in (project.rules.worker_agent, project.rules.review)
         ]
 
     def _items(self, project: Project) -> Iterator[Item]:
@@ -112,6 +112,7 @@ class ProjectSettings(LiveView):
             ),
             number("max_checks"),
             *(number("check_minutes"), number("check_retries"), switch("hooks")),
+            choice("review", [("", Tr("reviews.nobody")), *self._workers(project)]),
             *(switch("auto_merge"), switch("auto_push")),
         )
         yield CheckFolderUse(link, id)

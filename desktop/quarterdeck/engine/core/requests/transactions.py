@@ -38,6 +38,16 @@ def close_request(tx: Tx, row: RequestRow, answer: str | None) -> Request:
     return row.request
 
 
+def move_request(tx: Tx, row: RequestRow, conversation: str) -> None:
+    """It is asked in another conversation from now on, under the same id."""
+    transcript = Transcript(tx, row.conversation)
+    left = row.request.model_copy(update={"state": "expired"})
+    transcript.save(transcript.get(row.position).model_copy(update={"request": left}))
+    row.conversation = conversation
+    row.request = row.request.model_copy(update={"conversation": conversation})
+    row.position = Transcript(tx, conversation).add("request", row.request.title, request=row.request).position
+
+
 def expire_requests(tx: Tx, conversation: str | None = None, *, questions: bool = False) -> None:
     """For requests whose agent can no longer hear the answer."""
     for row in tx.all(RequestRow, RequestRow.is_open):

@@ -16,7 +16,7 @@ from quarterdeck.engine.core.lookup import find_project
 from quarterdeck.engine.core.requests.forms import check_form
 from quarterdeck.engine.core.requests.rules import action_of, add_rule, rules_of
 from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request, open_requests
-from quarterdeck.engine.core.turns.messages import queue_message
+from quarterdeck.engine.core.turns.questions import option_chosen, pass_on_answer
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import ConversationRow, RequestRow
@@ -97,7 +97,7 @@ class Requests:
             given = _checked(row.request, reply)
             person_acted(tx, row.request.project, caller)
             if row.request.kind == "question":
-                queue_message(tx, tx.conversation(row.conversation), given.text or "", role="user", caller=caller)
+                pass_on_answer(tx, caller, row.request, given.text or "")
             if reason := reply.reason.strip():
                 _give_reason(tx, caller, row, given, reason)
             request = self._settle(tx, row, given)
@@ -108,6 +108,13 @@ class Requests:
         asked = await self._store.read(lambda tx: tx.get(RequestRow, request_id))
         if asked and asked.is_open and asked.request.form and reply.values is not None:
             await asyncio.to_thread(check_form, asked.request.form, reply.values)
+        chosen = option_chosen(asked.request, reply.text or reply.option or "") if asked else None
+        if asked and asked.is_open and chosen and not reply.reason.strip():  # only a refusal has a reason
+            for hook in self._hooks.choosing:
+                await hook(caller, asked.request, chosen)
+            settled = await self._store.read(lambda tx: tx.get(RequestRow, request_id))
+            if settled and settled.request.answer == chosen:
+                return settled.request
         return await self._store.write(record)
 
     async def allow(self, caller: Caller, project: str, kind: RuleKind, pattern: str) -> PermissionRule:
@@ -170,7 +177,8 @@ def _option(options: Sequence[Option], *kinds: str) -> str | None:
 
 def _checked(request: Request, reply: Reply) -> Reply:
     if request.kind == "question":
-        return Reply(text=reply.text or reply.option or "")
+        answer = reply.text or reply.option or ""
+        return Reply(text=option_chosen(request, answer) or answer)
     if request.kind == "form":
         return Reply(values=reply.values)
     named = (reply.option or "").casefold()
@@ -188,7 +196,8 @@ def _give_reason(tx: Tx, caller: Caller, row: RequestRow, given: Reply, reason: 
     """ACP's answer has no room for words, so they follow it as a message."""
     request = row.request
     allows = any(option.id == given.option and option.kind.startswith("allow") for option in request.options)
-    if allows or given.values is not None or request.kind == "question":
+    declines = any(option.id == given.text and option.kind.startswith("reject") for option in request.options)
+    if allows or given.values is not None or (request.kind == "question" and not declines):
         raise KnownError("requests.REASON_NEEDS_REFUSAL")
     row.request = request.model_copy(update={"reason": reason})
     queue_message(tx, tx.conversation(row.conversation), _REFUSED + reason, role="user", caller=caller, now=True)

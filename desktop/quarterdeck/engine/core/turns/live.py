@@ -86,7 +86,8 @@ class Live:
 
     async def ask_permission(self, ask: PermissionAsk) -> str | None:
         try:
-            return await self._requests.ask_permission(self.row, ask, sandboxed=self.sandboxed)
+            may_act = self.sandboxed and self.settings.access != "read_only"
+            return await self._requests.ask_permission(self.row, ask, sandboxed=may_act)
         finally:
             self.on_activity()  # the time that the person took is not the agent's silence
 
@@ -109,6 +110,8 @@ class Live:
     async def write_file(self, path: str, text: str) -> None:
         def write() -> str:
             file = self._policy.writable(self.row, path)
+            if self.settings.access == "read_only":
+                raise KnownError("reviews.READ_ONLY", path=path)
             data = text.encode()
             with open_without_links(file, "wb") as opened:
                 opened.write(data)

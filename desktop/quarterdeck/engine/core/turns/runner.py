@@ -9,7 +9,7 @@ from functools import partial
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Trouble, TroubleKind
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.fences import from_engine
+from quarterdeck.domain.fences import fenced, from_engine
 from quarterdeck.domain.updates import TurnEnd
 from quarterdeck.engine.core.agents import Agents
 from quarterdeck.engine.core.faults import known
@@ -26,7 +26,7 @@ from quarterdeck.engine.core.turns.steering import Steering
 from quarterdeck.engine.core.turns.transactions import CRASHED, Claim, begin_turn, dead_turns, end_turn, give_up_turn
 from quarterdeck.store.announcements import ConversationReleased, MessageQueued, TurnEnded
 from quarterdeck.store.store import Store
-from quarterdeck.store.tables.conversations import ConversationRow
+from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 
 _MAY_START_A_TURN = (MessageQueued, TurnEnded, ConversationReleased)
@@ -243,7 +243,7 @@ class Turns:
 
     async def _compose(self, live: Live, claim: Claim) -> str:
         row = live.row
-        text = "\n\n".join(message.text for message in claim.messages)
+        text = "\n\n".join(map(_with_question, claim.messages))
         notes = [await self._hooks.policies[row.kind].preface(row)]
         if not row.introduced:
             notes += [await briefing(row, text) for briefing in self._hooks.briefing]
@@ -274,6 +274,13 @@ class Turns:
                 await self._store.write_eventually(partial(warn, reason=reason))
                 await activity.wait()
                 await self._store.write_eventually(partial(warn, reason=None))
+
+
+def _with_question(message: MessageRow) -> str:
+    if message.question is None:
+        return message.text
+    lead_in = from_engine("The person answers this question of yours:", fenced("question", message.question))
+    return f"{lead_in}\n\n{message.text}"
 
 
 async def _cancel(live: Live) -> None:

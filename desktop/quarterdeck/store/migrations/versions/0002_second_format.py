@@ -91,9 +91,11 @@ def add_approvals() -> None:
 
 @step
 def add_verdicts_and_reviews() -> None:
+    op.add_column("tasks", sa.Column("read_by_coordinator", sa.String(), nullable=True))
     op.add_column("tasks", sa.Column("verdict", sa.Text(), nullable=True))
     op.add_column("tasks", sa.Column("review", sa.Text(), nullable=True))
     op.add_column("tasks", sa.Column("review_request", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("reviews_from", sa.String(), nullable=True))
     op.add_column("tasks", sa.Column("reviews_by_rule", sa.Boolean(), nullable=False, server_default="0"))
 
 

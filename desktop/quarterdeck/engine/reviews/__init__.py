@@ -1,0 +1,1 @@
+"""Opinions on finished work: the coordinator's verdicts and proposals, and the second reader."""
