@@ -61,7 +61,7 @@ async def test_a_moved_base_marks_evidence_stale_and_nothing_else(deck, crew):
 async def test_another_agent_reviews_the_commit_and_its_findings_appear_beside_the_work(deck, crew):
     await deck.add_project()
     await deck.add_agent(
-        "critic", [rule("Review the work of task T1", {"run": "cat a.txt"}, {"say": "Typo: ${result}"})]
+        "critic", [rule("Review the work of task T1", {"client_read": "a.txt"}, {"say": "Typo: ${result}"})]
     )
     task = await crew.finish("Work", {"a.txt": "teh"})
     review = await crew.call(AskForReview, task)

@@ -38,6 +38,7 @@ async def test_a_proposal_outlasts_a_handover_and_lands_only_the_commits_that_it
         "question",
         {"T1": first.evidence.commit, "T2": second.evidence.commit},
     )
+    crew.script({"when": "taking over", "steps": [{"say": "I have."}]})  # its recap quotes the calls above
     await deck.call(ReplaceCoordinator(project="shop"))
     crew.script(rule("More", *writes({"slipped.txt": ""})))
     await crew.call(SendReview, second, text="More")

@@ -48,7 +48,7 @@ class Gathered:
 
 
 class Checks:
-    """Checks a task's work and records the result. A task that passes is offered to `merge_by_rule`."""
+    """Checks a task's work and records the result. It is reported, unless `takes_over` has more to do first."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class Checks:
         folders: CheckFolders,
         jobs: TaskJobs,
         archive: Archive,
-        merge_by_rule: Callable[[Tx, TaskContext], bool],
+        takes_over: Callable[[Tx, TaskContext], bool],
     ) -> None:
         self._store = core.store
         self._worktrees = worktrees
@@ -66,7 +66,7 @@ class Checks:
         self._folders = folders
         self._jobs = jobs
         self._archive = archive
-        self._merge_by_rule = merge_by_rule
+        self._takes_over = takes_over
 
     def ask_for(self, tx: Tx, context: TaskContext) -> None:
         transitions.check_requested(context.task)
@@ -181,9 +181,8 @@ class Checks:
         if check and had_failed:
             context.note(tx, Phrase.of("findings.check_mended"))
         task.warn("returned", None)
-        if task.unreported:
-            if not self._merge_by_rule(tx, context):
-                report(tx, context)
+        if task.unreported and not self._takes_over(tx, context):
+            report(tx, context)
 
 
 def _check_failed(tx: Tx, context: TaskContext, check: Check, explanation: str) -> None:
