@@ -30,6 +30,7 @@ ROWS = {
     "reports": "reports",
     "tokens": "adapters",
     "parking": "adapters",
+    "adapter": "own_adapters",
     "limits": "limits",
 }
 
