@@ -26,6 +26,7 @@ class Quirks(_Strict):
     sandbox_modes: list[str] = []  # a worker's in our sandbox, where the agent's own would only be in the way
     enforces: list[Access] = []  # the levels that the adapter itself holds the model to, once in that mode
     session_meta: dict[Access, Json] = {}  # `_meta` of new, load, resume and fork
+    sandbox_meta: Json = {}  # like `sandbox_modes`, it takes the place of a worker's `session_meta`
     environment_meta: str = ""  # where in `_meta` it takes variables, which MCP settings may name as `${NAME}`
     own_tool: list[Pattern] = []  # over {"request": a permission request, "call": all that was said of its call}
     errors: dict[str, list[Pattern]] = {}  # our error code -> the JSON-RPC errors that mean it

@@ -58,6 +58,8 @@ def session_params(spec: SessionSpec, handshake: Handshake, quirks: Quirks, *, a
             raise KnownError("agents.ACP_SYSTEM_PROMPT_UNSUPPORTED", agent=agent)
         params["systemPrompt"] = {"mode": "append", "content": [{"type": "text", "text": spec.system_prompt}]}
     meta = deepcopy(quirks.session_meta.get(spec.access, {}))
+    if quirks.sandbox_meta and spec.sandboxed and spec.access != "read_only":
+        meta = deepcopy(quirks.sandbox_meta)
     if quirks.environment_meta:
         _move_secrets(params["mcpServers"], meta, quirks.environment_meta)
     if meta:
