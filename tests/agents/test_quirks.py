@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from quarterdeck.agents.asks import _input_from_text
 from quarterdeck.agents.catalogue import catalogue
+from quarterdeck.agents.tool_calls import paths_of
 from quarterdeck.domain.updates import BackgroundUpdate, Text, TitleUpdate
 
 CLAUDE = "@agentclientprotocol/claude-agent-acp"
@@ -90,3 +92,11 @@ async def test_in_v2_an_earlier_idle_state_does_not_end_the_turn_and_a_message_c
     assert (await bench.play({"update": whole})).stop_reason == "end_turn"
     assert bench.host.of(Text) == [Text("agent", "final", "m", replace=True)]
     assert bench.host.of(BackgroundUpdate) == []
+
+
+def test_input_that_comes_as_text_names_its_file_as_the_agent_will_read_it():
+    def paths(text):
+        return paths_of(_input_from_text({"content": [{"type": "content", "content": {"type": "text", "text": text}}]}))
+
+    assert paths('{"path": "~/notes.md"}') == [str(Path.home() / "notes.md")]
+    assert paths('{"path": "notes') == paths('{"path": 7}') == paths("[]") == []

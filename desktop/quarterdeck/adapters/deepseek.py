@@ -26,7 +26,6 @@ _OFF_WHEN_READ_ONLY = (
     "tool-workflow",
     "tool-goal",
     "tool-web",
-    "tool-working-directory",
 )
 _KINDS = {
     "bash": "execute",
@@ -106,7 +105,8 @@ def _patch(opening: Opening, loaded_mark: Path) -> list[Json]:
         "preset": _PRESETS[opening.access],
         "loadedMark": str(loaded_mark),
     }
-    rows: list[Json] = []
+    # After a change of folder, a relative path in a permission request would name another file than it seems to.
+    rows: list[Json] = [{"id": "tool-working-directory", "disabled": True}]
     if opening.access == "read_only":
         config["toolPrefixes"] = [f"mcp__{server}__" for server in opening.servers]
         rows += [{"id": plugin, "disabled": True} for plugin in _OFF_WHEN_READ_ONLY]
@@ -124,7 +124,7 @@ def _describe(call: Json, cwd: str) -> None:
         call["title"] = arguments["command"]
     elif call["kind"] in ("read", "edit"):
         call["title"] = f"{tool} {arguments['file_path']}"
-        path = os.path.normpath(os.path.join(cwd, arguments["file_path"]))
+        path = os.path.normpath(os.path.join(cwd, os.path.expanduser(arguments["file_path"])))
         call["locations"] = [{"path": path}]
         if call["kind"] == "edit":
             new = arguments["content" if tool == "write" else "new_string"]

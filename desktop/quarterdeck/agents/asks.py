@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Awaitable
 from typing import Any, TypeVar, get_args
 
@@ -34,8 +35,8 @@ def _input_from_text(call: Json) -> Json:
     """The fields that the call would have had, if its text is whole."""
     try:
         arguments = json.loads(text_of(call))
-        path = arguments.get("path")
-    except (ValueError, AttributeError):
+        path = os.path.expanduser(arguments.get("path", ""))  # or `~/file` would seem to be inside the folder
+    except (ValueError, AttributeError, TypeError):
         return {}
     return {"rawInput": arguments} | ({"locations": [{"path": path}]} if path else {})
 

@@ -109,3 +109,13 @@ async def test_acpx_drives_it(adapter, passed):
     output, _ = await process.communicate()
     assert (process.returncode, output.decode()) == (0, "Hello, Ada.\n")
     passed("`acpx` drives our adapter")
+
+
+@pytest.mark.parametrize("adapter", ["deepseek v1", "grok v1", "kimi v1"], indirect=True)
+async def test_being_signed_out_is_recognised(adapter, passed):
+    adapter.env.pop("DEEPSEEK_API_KEY", None)  # it gives a key that is turned down no sign of its own
+    adapter.model.load([{"status": 401}])
+    connection = await adapter.start()
+    await connection.new_session(adapter.spec("ask"))
+    assert await code_of(connection.prompt("hello")) == "AGENT_SIGNED_OUT"
+    passed("Being signed out is recognised")

@@ -79,18 +79,14 @@ async def test_it_is_steered_within_a_turn(adapter, passed):
     adapter.model.load([shell_rule("pi", "wait", "touch started; until [ -e go ]; do sleep 0.05; done")])
     connection = await adapter.start()
     session = await connection.new_session(adapter.spec("trust"))
-
-    async def steer(text):
-        params = {"sessionId": session.id, "prompt": [{"type": "text", "text": text}]}
-        return (await connection._request("_session/steering", params))["outcome"]
-
     turn = asyncio.create_task(connection.prompt("wait"))
     await until((adapter.cwd / "started").exists)
-    assert await steer("Turn left") == "injected"
+    assert await connection.steer("Turn left")
     (adapter.cwd / "go").touch()
     assert (await turn).stop_reason == "end_turn"
     assert len(adapter.asked("Turn left")) == 1
-    assert await steer("Too late") == "promptRequired"
+    late = {"sessionId": session.id, "prompt": [{"type": "text", "text": "Too late"}]}
+    assert await connection._request("_session/steering", late) == {"outcome": "promptRequired"}
     await connection.prompt("Next")
     assert "Too late" not in user_text(adapter.asked("Next")[0])
     passed("Takes a message in the middle of a turn")
