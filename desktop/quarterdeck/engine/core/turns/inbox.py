@@ -16,6 +16,7 @@ from quarterdeck.engine.core.lookup import find_project
 from quarterdeck.engine.core.requests.forms import check_form
 from quarterdeck.engine.core.requests.rules import action_of, add_rule, rules_of
 from quarterdeck.engine.core.requests.transactions import close_request, new_request, open_request, open_requests
+from quarterdeck.engine.core.turns.messages import queue_message
 from quarterdeck.engine.core.turns.questions import option_chosen, pass_on_answer
 from quarterdeck.engine.core.turns.recorder import Recorder
 from quarterdeck.store.store import Store
