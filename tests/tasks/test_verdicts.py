@@ -5,6 +5,7 @@ from dataclasses import replace
 from quarterdeck.api.methods.coordinators import ReplaceCoordinator
 from quarterdeck.api.methods.requests import Answer, Inbox
 from quarterdeck.api.methods.tasks import ApproveTasks, MergeTask, SendReview
+from quarterdeck.store.entries import Transcript
 from tests.support.engine import QUICK, refused
 from tests.support.repositories import commit
 from tests.support.tasks import rule, writes
@@ -112,3 +113,29 @@ async def test_tasks_that_end_together_cause_one_wake(deck, crew):
         deck.agent.open_gate(name)
     await deck.settle()
     assert [len(each.wake) for each in await crew.wakes()] == [3]
+
+
+async def test_a_handover_keeps_what_the_person_said_however_much_came_after(deck):
+    await deck.add_project()
+    coordinator = await deck.say("Use SQLite.")
+    await deck.say("No, use Postgres after all.")
+
+    def go_on(tx):
+        for _ in range(40):
+            Transcript(tx, coordinator).add("wake", "An old result. " * 100)
+            Transcript(tx, coordinator).add("agent", "A long remark. " * 100)
+
+    await deck.engine.store.write(go_on)
+    await deck.call(ReplaceCoordinator(project="shop"))
+    brief = deck.agent.prompts()[-1]
+    assert "Postgres after all" in brief and "An old result" not in brief and len(brief) < 7000
+
+
+async def test_confirming_a_trigger_is_no_message_from_the_person(deck, crew):
+    await deck.add_project()
+    await crew.use_tool("propose_trigger", name="Nightly", instruction="Look at CI", schedule="weekdays 09:00")
+    await deck.call(Answer(request=(await deck.call(Inbox()))[0].id, text="confirm"))
+    await deck.settle()
+    assert len(deck.agent.prompts()) == 1
+    await deck.say("Hello")
+    assert "chose `confirm`" in deck.agent.prompts()[-1] and "Nightly" in deck.agent.prompts()[-1]
