@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from quarterdeck.agents.catalogue import entry_behind
+from quarterdeck.agents.catalogue import catalogue_entry, entry_behind
+from quarterdeck.agents.install_folders import install_folder, installed_program
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.system.launcher import Scope
 from quarterdeck.system.login_shell import login_environment
@@ -21,7 +22,15 @@ def _files_of(row: AgentRow) -> AgentFiles:
 def for_agent(scope: Scope, row: AgentRow, command: list[str]) -> Scope:
     if scope.sandbox is None:
         return scope
-    sandbox = replace(scope.sandbox, agent_files=_files_of(row), programs=(*scope.sandbox.programs, *command))
+    files = _files_of(row)
+    programs = [*scope.sandbox.programs, *command]
+    entry = catalogue_entry(files.name)
+    if (
+        entry and entry.adapter and row.command
+    ):  # `quarterdeck adapter NAME` may fall back on the copy that we installed
+        installed = installed_program(entry.command[0], install_folder(scope.sandbox.data_folder, entry.name))
+        programs += [str(installed)] if installed else []
+    sandbox = replace(scope.sandbox, agent_files=files, programs=tuple(programs))
     return replace(scope, sandbox=sandbox)
 
 
