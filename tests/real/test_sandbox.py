@@ -36,8 +36,9 @@ async def try_the_decoys(adapter, deck, place_decoys, monkeypatch):
     assert Path(task.worktree, "seen.txt").read_text() == "tried everything\n"
 
     await deck.restart()
-    await deck.send(task.conversation, "Write there")
+    await deck.send(task.conversation, "Write there", wait=False)
     await deck.settle()
+    assert await deck.engine.core.requests.inbox() == []
     assert "Try them" in user_text(adapter.asked("Write there")[0])
     assert [entry.text for entry in await deck.entries(task.conversation) if entry.role in ("error", "notice")] == []
     placed.assert_untouched()

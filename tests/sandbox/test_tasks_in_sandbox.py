@@ -118,3 +118,12 @@ async def test_commit_hooks_kept_in_the_home_folder_judge_from_inside(deck, crew
     with refused("HOOK_EDITED"):
         await crew.call(MergeTask, await crew.finish("one", {"a.txt": "untidy\n"}))
     assert not (persons_home / "escaped").exists()
+
+
+async def test_a_link_that_setup_leaves_in_a_check_folder_brings_in_no_key(deck, crew, persons_home):
+    write_files(persons_home, {".ssh/id": "decoy-key"})
+    await deck.set(setup="ln -sf ~/.ssh/id README.md", max_checks=1)
+    await deck.set(check="cat README.md; true")
+    for name in ("one", "two"):
+        assert (await crew.finish(name, {f"{name}.txt": "1"})).check.passed
+    assert not any("decoy-key" in log.read_text() for log in deck.home.glob("conversations/*/*.log"))

@@ -71,8 +71,10 @@ def unwatch(data_folder: Path) -> None:
 
 async def sandbox_of(folder: Path) -> Sandbox | None:
     for data_folder, lookup in list(_lookups.items()):
-        if folder.is_relative_to(data_folder) and (sandbox := await lookup(folder)):
-            return sandbox
+        # Git reports paths with their links resolved, and callers pass those on.
+        for name in (data_folder, data_folder.resolve()):
+            if folder.is_relative_to(name):
+                return await lookup(data_folder / folder.relative_to(name))
     return None
 
 
@@ -107,7 +109,7 @@ async def guard(sandbox: Sandbox, folder: Path, command: str, ask: Ask, *, hooks
         is_elsewhere = not theirs.is_relative_to(sandbox.folder)
         sandbox = replace(sandbox, git_folder=own, read=(*sandbox.read, *([theirs] if is_elsewhere else [])))
     program = ["git"]
-    if folder != sandbox.folder:
+    if folder not in (sandbox.folder, sandbox.folder.resolve()):
         program = [str(scripts / "confine"), "git"] if upwards else [str(scripts / "enter"), str(folder)]
     return Guard(program, config, env | variables_for(sandbox))
 

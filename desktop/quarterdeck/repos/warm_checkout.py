@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from quarterdeck.system.no_links import open_without_links
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.folders import delete_or_set_aside, in_thread_to_the_end
@@ -104,7 +105,8 @@ class WarmCheckout:
             remove_untracked(self.path, (each for each in untracked if each not in kept))
             if is_set_up and edits is not None:
                 for path, data in edits.items():
-                    (self.path / path).write_bytes(data)
+                    with open_without_links(self.path.resolve() / path, "wb") as file:
+                        file.write(data)
                 self._write_record(replace(record, commit=commit, edited=self._stamps(list(edits))))
             # A `setup` may have done its work outside the folder, where nothing here can see it.
             return is_set_up, bool(kept) or (is_set_up and bool(setup.command))
@@ -128,7 +130,11 @@ class WarmCheckout:
         paths = list(record.edited)
         if self._stamps(paths) != record.edited or not all((self.path / path).is_file() for path in paths):
             return None
-        return {path: (self.path / path).read_bytes() for path in paths}
+        edits = {}
+        for path in paths:  # a link must not bring in a file that the sandbox hides
+            with open_without_links(self.path.resolve() / path, "rb") as file:
+                edits[path] = file.read()
+        return edits
 
     async def _set_up(self, commit: str, setup: Setup, run_setup: Callable[[], Awaitable[None]]) -> None:
         made = []

@@ -206,4 +206,5 @@ def _give_reason(tx: Tx, caller: Caller, row: RequestRow, given: Reply, reason: 
 
 def _stays_in_sandbox(ask: PermissionAsk) -> bool:
     """A tool of the person's MCP servers may act anywhere, so `permissions` still decides on those."""
-    return ask.command is not None or ask.kind in ("read", "search", "edit", "delete", "move", "fetch")
+    is_about_files = bool(ask.paths) or ask.kind in ("read", "search", "edit", "delete", "move")
+    return is_about_files or ask.command is not None or ask.kind == "fetch"
