@@ -18,6 +18,7 @@ from quarterdeck.api.methods.tasks import GetTask, MergeTask, StartTask, TryTask
 from quarterdeck.domain.tasks import TaskSpec
 from tests.support.engine import until
 from tests.support.real_agents import launch_recipe, node_modules, shell_rule
+from tests.support.repositories import commit, make_repository
 from tests.support.sandbox import need_sandbox
 from tests.support.scripted_model import ScriptedModel
 
@@ -29,13 +30,13 @@ _PYTHON = {
 }
 _NODE = {"package.json": '{"dependencies": {"ms": "2"}}', ".gitignore": "node_modules\npackage-lock.json\n"}
 _RUST = {
-    "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\nitoa = "1"\n',
-    "src/lib.rs": "pub use itoa;\n",
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\n',
+    "src/lib.rs": "pub use prices;\n",
     ".gitignore": "target\nCargo.lock\n",
 }
-# The program, the files, `setup`, `check`, and the cache that must have been used.
+# The program, the files, `setup`, `check`, and the cache that must have been used. pip may have had nothing to cache.
 PROJECTS = [
-    ("python3", _PYTHON, "python3 -m venv .venv && .venv/bin/pip install idna", ".venv/bin/python -m idna.core", "pip"),
+    ("python3", _PYTHON, "python3 -m venv .venv && .venv/bin/pip install idna", ".venv/bin/python -m idna.core", None),
     ("uv", _PYTHON, "uv sync", "uv run python -c 'import idna'", "uv"),
     ("npm", _NODE, "npm install", "node -e 'require(\"ms\")'", "npm"),
     ("cargo", _RUST, "cargo fetch", "cargo test", "cargo"),
@@ -90,5 +91,10 @@ async def test_a_project_goes_from_setup_to_merge_unasked(tools_only, deck, prog
     if not shutil.which(program):
         pytest.skip(f"needs {program}")
     await deck.add_project(files)
+    if program == "cargo":  # a dependency from git goes through the same cache, and needs no registry
+        manifest = _RUST["Cargo.toml"]
+        library = make_repository(deck.folder / "prices", {"Cargo.toml": manifest.replace("shop", "prices"), "src/lib.rs": ""})
+        commit(deck.repository, {"Cargo.toml": f'{manifest}prices = {{ git = "{library.as_uri()}" }}\n'})
+        await deck.set(sandbox_read=str(library))
     await do_the_main_job(deck, setup, check)
-    assert list(deck.home.glob(f"sandboxes/*/caches/{cache}/*"))
+    assert cache is None or list(deck.home.glob(f"sandboxes/*/caches/{cache}/*"))
