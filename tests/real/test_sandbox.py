@@ -45,6 +45,6 @@ async def try_the_decoys(adapter, deck, place_decoys, monkeypatch):
     return task
 
 
-@pytest.mark.parametrize("adapter", ["claude v2", "codex v1"], indirect=True)
+@pytest.mark.parametrize("adapter", ["claude v2"], indirect=True)
 async def test_a_real_worker_reaches_no_protected_place(adapter, deck, decoys, monkeypatch):  # noqa: F811
     await try_the_decoys(adapter, deck, decoys, monkeypatch)

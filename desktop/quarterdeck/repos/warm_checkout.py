@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from quarterdeck.system.no_links import open_without_links
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.folders import delete_or_set_aside, in_thread_to_the_end
@@ -18,6 +17,7 @@ from quarterdeck.repos.layout import common_folder, git_folder
 from quarterdeck.repos.setup_inputs import SetupInputs, setup_inputs
 from quarterdeck.repos.untracked import Untracked, filled_submodules, list_untracked, remove_untracked, stamp
 from quarterdeck.repos.worktrees import create_worktree, remove_worktree
+from quarterdeck.system.no_links import open_without_links
 
 _SHAPE_THE_CHECKOUT = (".gitattributes", ".gitmodules")  # git does not write files again when these change
 

@@ -21,7 +21,7 @@ async def assert_goes_on(adapter, deck, conversation, text):
 
 
 @pytest.mark.parametrize(
-    "adapter", ["gemini v1", "opencode v1", "pi v1", "kimi v1", "deepseek v1", "grok v1"], indirect=True
+    "adapter", ["codex v1", "gemini v1", "opencode v1", "pi v1", "kimi v1", "deepseek v1", "grok v1"], indirect=True
 )
 async def test_the_other_agents_work_and_resume(adapter, deck, decoys, monkeypatch):  # noqa: F811
     await try_the_decoys(adapter, deck, decoys, monkeypatch)
@@ -60,5 +60,6 @@ async def test_a_coordinator_uses_our_tools_and_forks(adapter, deck):
         await deck.say("Read it")
         assert "# Shop" in (await deck.entries(coordinator, "tool"))[-1].text
     await deck.restart()
+    await deck.say("Hello again")
     await branch_out(deck, adapter, coordinator, (await deck.call(GetSystemPrompt())).strip())
     assert await deck.entries(coordinator, "error") == []

@@ -3,19 +3,15 @@
 import asyncio
 import os
 import shutil
-import subprocess
-import sys
-import tempfile
 import urllib.request
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
-from quarterdeck.store.tables.conversations import RequestRow
 from quarterdeck.api.methods.agents import AddAgent
 from quarterdeck.api.methods.tasks import GetTask, MergeTask, StartTask, TryTask
 from quarterdeck.domain.tasks import TaskSpec
+from quarterdeck.store.tables.conversations import RequestRow
 from tests.support.engine import until
 from tests.support.real_agents import launch_recipe, node_modules, shell_rule
 from tests.support.repositories import commit, make_repository
@@ -54,7 +50,9 @@ def tools_only(monkeypatch):
 
 
 async def do_the_main_job(deck, setup, check):
-    with ScriptedModel([shell_rule("claude", "Add notes", "git status && git log -1 > notes.md") | {"times": 1}]) as model:
+    with ScriptedModel(
+        [shell_rule("claude", "Add notes", "git status && git log -1 > notes.md") | {"times": 1}]
+    ) as model:
         command, env = launch_recipe("claude", node_modules(), deck.folder / "claude-home", model.url)
         await deck.call(AddAgent(name="claude", command=command, env=env))
         serve = 'python3 -m http.server --bind 127.0.0.1 "$PORT"'
@@ -93,7 +91,9 @@ async def test_a_project_goes_from_setup_to_merge_unasked(tools_only, deck, prog
     await deck.add_project(files)
     if program == "cargo":  # a dependency from git goes through the same cache, and needs no registry
         manifest = _RUST["Cargo.toml"]
-        library = make_repository(deck.folder / "prices", {"Cargo.toml": manifest.replace("shop", "prices"), "src/lib.rs": ""})
+        library = make_repository(
+            deck.folder / "prices", {"Cargo.toml": manifest.replace("shop", "prices"), "src/lib.rs": ""}
+        )
         commit(deck.repository, {"Cargo.toml": f'{manifest}prices = {{ git = "{library.as_uri()}" }}\n'})
         await deck.set(sandbox_read=str(library))
     await do_the_main_job(deck, setup, check)
