@@ -112,7 +112,7 @@ async def test_the_handshake_has_one_shape(both):
     both.agent.configure(without=["title", "image"])
     handshake = (await both.start()).handshake
     assert (handshake.protocol, handshake.program, handshake.version) == (both.protocol, "scripted-agent", "1.0.0")
-    assert {name for name, value in handshake.capabilities if not value} == {"title", "images", "audio"}
+    assert {name for name, value in handshake.capabilities if not value} == {"title", "images", "audio", "steering"}
     own, terminal = handshake.sign_in
     assert (own.command, terminal.command[-1]) == (None, "--sign-in")
 

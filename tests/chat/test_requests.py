@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.ui.chat.forms import SchemaForm
+from quarterdeck.ui.chat.verbatim import VerbatimView
 from tests.support.window import click, compose, press, type_text, until, words
 
 SCHEMA = {
@@ -111,3 +112,30 @@ def test_a_wrong_value_is_named(schema, typed, code):
         form.values()
     assert caught.value.code == code
     assert "field" in str(caught.value)
+
+
+async def test_a_long_command_shows_whole_and_is_refused_with_a_reason(chat):
+    command = "pytest " + " ".join(f"tests/test_number_{number}.py" for number in range(12))
+    chat.agent.script([{"when": "go", "steps": [{"ask": "Run it", "command": command}]}])
+    await chat.open()
+    await chat.say("go")
+    card = await chat.card()
+    view = card.findChild(VerbatimView)
+    await until(lambda: view.document().lineCount() > 2 and view.verticalScrollBar().maximum() == 0)
+    card.reason.insertPlainText("only 1 file")
+    press("Return", card.reason)
+    await until(lambda: any(prompt.endswith("only 1 file") for prompt in chat.agent.prompts()))
+    await chat.idle()
+    assert [name for name in chat.targets() if name.startswith("Run it")] == ["Run it Refused"]
+
+
+async def test_a_key_steers_and_says_when_the_agent_cannot_be_steered(chat):
+    chat.agent.script([{"when": "go", "steps": [{"gate": "unsteered"}]}])
+    await chat.open()
+    await chat.say("go")
+    await until(lambda: chat.shown.turn == "running")
+    chat.editor.insertPlainText("use tabs")
+    press("Alt+Return", chat.editor)
+    await until(lambda: "takes no messages during a turn" in words(chat.composer))
+    chat.agent.open_gate("unsteered")
+    await chat.idle()

@@ -10,6 +10,8 @@ from quarterdeck.api.methods.tasks import ListTasks, MergeTask
 from quarterdeck.api.methods.usage import GetSummary, GetUsage
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import WakeItem
+from quarterdeck.domain.errors import KnownError
+from quarterdeck.engine.core.agents import change_agent
 from quarterdeck.engine.core.results import add_result
 from tests.support.tasks import rule
 
@@ -106,3 +108,24 @@ async def test_the_summary_tells_what_finished_merged_and_waits_without_a_model(
     assert len(deck.agent.prompts()) == prompts
     colleague = await deck.connect("colleague")
     assert (await colleague.call(GetSummary(since=since))).waiting == []
+
+
+async def test_a_total_that_a_new_process_inherits_is_booked_only_where_its_start_is_known(deck):
+    totals = {"one": 0.25, "two": 0.5, "fell-back": 0.375, "four": 0.5}
+    deck.agent.script([spends(word, cost=total) for word, total in totals.items()])
+    await deck.add_project()
+    chat = await deck.chat()
+    for word in totals:
+        await deck.send(chat, word)
+        await deck.engine.core.sessions.close(chat)
+    spent = (await usage_of(deck)).total
+    assert (spent.cost, spent.turns_without_cost) == (0.625, 1)
+
+
+async def test_a_limit_that_names_no_end_keeps_the_known_one(deck):
+    await deck.add_project()
+    until = time.time() + 3600
+    for params in ({"until": until}, {}):
+        await deck.engine.store.write(lambda tx: change_agent(tx, "scripted", limited_until=None))  # as Resume does
+        await deck.engine.agents.note_failure("scripted", KnownError("agents.USAGE_LIMIT", **params))
+    assert (await deck.engine.agents.usable("scripted")).limited_until == until

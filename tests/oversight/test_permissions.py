@@ -47,7 +47,9 @@ def test_no_rule_covers_a_command_that_does_more_than_it_starts_with(before, ope
         ("pytest -k 'a or b'", "pytest *", "pytest tests/a.py::test_b[1]", "EVIL=1 pytest"),
         ("npm tests", "npm tests", " npm tests\n", "npm test"),
         ("git push", "git push", "sh -c 'git push'", "git push --force"),
-        ("pytest | tail", "pytest | tail", "pytest | tail", "pytest | tail; ls"),
+        ("pytest 2>&1 | tail", "pytest *", "pytest -x | grep -c ok", "pytest | tail; ls"),
+        ("make docs | head", "make docs", "make docs", "make deploy | head"),
+        ("ruff check a.py", "ruff check *", "ruff check --fix", "ruff clean"),
     ],
 )
 def test_the_rule_on_offer_is_the_exact_command_unless_that_is_a_test_runner(command, offered, also, never):

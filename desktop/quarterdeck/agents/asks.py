@@ -7,14 +7,16 @@ from collections.abc import Awaitable
 from typing import Any, TypeVar, get_args
 
 from quarterdeck.agents.failures import INVALID_PARAMS, METHOD_NOT_FOUND, NOT_FOUND, Refusal
+from quarterdeck.agents.guards import is_protected
 from quarterdeck.agents.patterns import matches
-from quarterdeck.agents.session import OWN_TOOLS, Host
+from quarterdeck.agents.session import OWN_TOOLS, Host, SessionSpec
 from quarterdeck.agents.tool_calls import command_of, edits_of, input_of, paths_of, string, text_of
 from quarterdeck.agents.translator import Translator
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.entries import FileEdit
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.requests import Option, OptionKind
+from quarterdeck.domain.fences import shortened
+from quarterdeck.domain.requests import Option, OptionKind, RequestedEdit
 from quarterdeck.domain.updates import FormAsk, PermissionAsk
 from quarterdeck.text.patches import hunk_lines
 
@@ -29,6 +31,12 @@ def _patch(edit: FileEdit) -> str:
         return edit.patch
     hunks = list(hunk_lines(edit.old or "", edit.new))
     return "\n".join([f"--- {edit.path}", f"+++ {edit.path}", *hunks]) if hunks else ""
+
+
+def _requested(edit: FileEdit) -> RequestedEdit:
+    patch = _patch(edit)
+    start = patch.find("\n@@") + 1 if patch.startswith(("---", "diff ", "Index: ")) else 0
+    return RequestedEdit(path=edit.path, hunks=shortened(patch[start:], _DETAILS_CHARACTERS))
 
 
 def _input_from_text(call: Json) -> Json:
@@ -57,6 +65,7 @@ def _permission_ask(request: Json, call: Json, own_tool: bool) -> PermissionAsk:
         details=details if command or len(details) <= _DETAILS_CHARACTERS else details[:_DETAILS_CHARACTERS] + "…",
         command=command,
         paths=paths_of(call),
+        edits=[] if command else [_requested(edit) for edit in edits_of(call)],
         own_tool=own_tool,
     )
 
@@ -65,7 +74,14 @@ class Asks:
     def __init__(self, host: Host, translator: Translator) -> None:
         self._host = host
         self._translator = translator
+        self.spec: SessionSpec | None = None  # of the open session
         self._open: set[asyncio.Future[Any]] = set()
+
+    async def are_answered(self, seconds: float) -> bool:
+        """Gives answers that are on their way time to arrive."""
+        if self._open:
+            await asyncio.wait(self._open, timeout=seconds)
+        return all(waiting.done() for waiting in self._open)
 
     def cancel_all(self) -> None:
         for waiting in self._open:
@@ -121,6 +137,9 @@ class Asks:
             call = _input_from_text(self._translator.calls.said_of(str(call.get("toolCallId")))) | call
         own_tool = matches(_OWN_TOOL + self._translator.quirks.own_tool, {"request": request, "call": call})
         ask = await asyncio.to_thread(_permission_ask, request, call, own_tool)  # a diff can take a while
+        if self.spec and ask.kind in ("edit", "delete", "move"):
+            shows_it = self._translator.quirks.asks_only_for_protected and self.spec.access in ("edit", "auto")
+            ask.protected = await asyncio.to_thread(is_protected, ask.paths, self.spec.cwd, asking_shows_it=shows_it)
         chosen, _ = await self._from_person(self._host.ask_permission(ask))
         allowed = any(option.id == chosen and option.kind.startswith("allow") for option in ask.options)
         if not allowed and self._translator.turn:

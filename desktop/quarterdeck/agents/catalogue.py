@@ -27,6 +27,14 @@ class Quirks(_Strict):
     enforces: list[Access] = []  # the levels that the adapter itself holds the model to, once in that mode
     session_meta: dict[Access, Json] = {}  # `_meta` of new, load, resume and fork
     sandbox_meta: Json = {}  # like `sandbox_modes`, it takes the place of a worker's `session_meta`
+    every_session_meta: Json = {}  # under either, at every level of access
+    asks_only_for_protected: bool = False  # where it may edit, a request about a file in its folder is the sign
+    expands_mentions: bool = False  # `@path` in a prompt sends that file to the model, with no request
+    settings_variable: str = ""  # takes JSON that overrides its settings files; see `inherited_servers.py`
+    steers_by_interrupt: bool = False  # where it advertises no steering, a cancel and a prompt do the same in v2
+    tokens_per_turn: bool = False  # in v1 too, where ACP has them counted across the session
+    retry_notice: str = ""  # a notification that a request to the model is tried again
+    key_refused: list[Pattern] = []  # its params when trying again is of no use
     environment_meta: str = ""  # where in `_meta` it takes variables, which MCP settings may name as `${NAME}`
     own_tool: list[Pattern] = []  # over {"request": a permission request, "call": all that was said of its call}
     errors: dict[str, list[Pattern]] = {}  # our error code -> the JSON-RPC errors that mean it

@@ -8,8 +8,10 @@ from typing import Self
 
 from quarterdeck.agents.catalogue import quirks_of
 from quarterdeck.agents.failures import CANCELLED, Refusal
+from quarterdeck.agents.guards import without_outside_mentions
 from quarterdeck.agents.handshake import NEWEST_PROTOCOL, PROTOCOL_VARIABLE, greeting, read_handshake
 from quarterdeck.agents.link import MALFORMED, Link, OnTraffic
+from quarterdeck.agents.meter import Meter
 from quarterdeck.agents.options import Options, offers
 from quarterdeck.agents.outgoing import prompt_blocks, session_params
 from quarterdeck.agents.patterns import matches
@@ -27,6 +29,7 @@ REQUEST_SECONDS = 120
 SIGN_IN_SECONDS = 600  # the person may be busy in a browser
 _REPLAY_LULL_SECONDS = 0.3
 _ACCOUNT_SECONDS = 10
+_ANSWER_SECONDS = 2
 _MOST_PAGES = 100
 
 
@@ -40,6 +43,7 @@ class AgentConnection:
         self._agent = link.launch.name
         self._translator = link.translator
         self._access: Access | None = None
+        self._interrupts = False  # that is how it is steered
         self.on_answered: Callable[[], object] = lambda: None  # a turn ran to its end, so the account works
 
     @classmethod
@@ -92,6 +96,11 @@ class AgentConnection:
         if self._translator.quirks.fork_is_unsafe:
             capabilities = self.handshake.capabilities.model_copy(update={"fork": False, "fork_at_message": False})
             self.handshake = self.handshake.model_copy(update={"capabilities": capabilities})
+        can = self.handshake.capabilities
+        self._interrupts = (
+            not can.steering and self._translator.quirks.steers_by_interrupt and self.handshake.protocol >= 2
+        )
+        can.steering = can.steering or self._interrupts
         link.greeted = True
 
     @property
@@ -179,6 +188,8 @@ class AgentConnection:
             await self._lull()
         limited = await self._apply(spec)
         self._access = spec.access
+        link.asks.spec = spec
+        translator.meter = Meter(inherits=method != "session/new")
         link.flush()
         return OpenSession(session_id, translator.options.all, limited)
 
@@ -238,20 +249,35 @@ class AgentConnection:
         assert self._access and not translator.turn, "a prompt needs an open session that is not in a turn"
         turn = translator.turn = Turn()
         try:
-            blocks = await asyncio.to_thread(prompt_blocks, text, files, self.handshake.capabilities, agent=self._agent)
+            blocks = await asyncio.to_thread(self._blocks, text, files)
             if turn.cancelled:
                 return TurnEnd("cancelled")
             translator.phase = "live"
             translator.limit_ends = 0
             with self._explaining():
-                return await self._run(turn, {"sessionId": link.session, "prompt": blocks})
+                end = await self._run(turn, {"sessionId": link.session, "prompt": blocks})
+                while turn.follow_up and not turn.cancelled:
+                    turn, blocks = turn.follow_up
+                    translator.turn = turn
+                    earlier = end.tokens
+                    end = await self._run(turn, {"sessionId": link.session, "prompt": blocks})
+                    if earlier and end.tokens is not None:
+                        end.tokens += earlier
+                return end
         except KnownError:
             if link.asked_to_end:
                 return TurnEnd("cancelled")
             raise
         finally:
             translator.turn = None
-            turn.sent.set()
+            turn.finish()
+
+    def _blocks(self, text: str, files: Sequence[PromptFile]) -> list[Json]:
+        blocks = prompt_blocks(text, files, self.handshake.capabilities, agent=self._agent)
+        spec = self._link.asks.spec
+        if spec and self._translator.quirks.expands_mentions:
+            return without_outside_mentions(blocks, spec.cwd)
+        return blocks
 
     async def _run(self, turn: Turn, params: Json) -> TurnEnd:
         turn.sent.set()
@@ -263,10 +289,13 @@ class AgentConnection:
             raise
         if self.handshake.protocol >= 2:
             turn.accepted = True
+            turn.taken.set_result(True)
             end = await turn.idle
         if end is None:
             raise self._link.ended()
         outcome = turn.outcome(end)
+        per_turn = self.handshake.protocol >= 2 or self._translator.quirks.tokens_per_turn
+        outcome.tokens = self._translator.meter.tokens(end, per_turn=per_turn)
         if outcome.stop_reason == "end_turn":
             self.on_answered()
         return outcome
@@ -278,14 +307,29 @@ class AgentConnection:
         if turn is None:
             return False
         await turn.sent.wait()
-        blocks = await asyncio.to_thread(prompt_blocks, text, files, self.handshake.capabilities, agent=self._agent)
+        blocks = await asyncio.to_thread(self._blocks, text, files)
         if self._translator.turn is not turn or turn.cancelled:
             return False
+        if self._interrupts:
+            return await self._interrupt(turn, blocks)
         # Without this, an agent whose turn has just ended would start one that nobody follows.
         meta = {"steering": {"idleBehavior": "promptRequired"}}
         params = {"sessionId": self._link.session, "prompt": blocks, "_meta": meta}
         answer = await self._request("_session/steering", params)
         return answer.get("outcome") in ("injected", "startedNewTurn")
+
+    async def _interrupt(self, turn: Turn, blocks: list[Json]) -> bool:
+        """Cancels the prompt, which `prompt` then follows with this one, as part of the same turn."""
+        if not await asyncio.shield(turn.taken) or not await self._link.asks.are_answered(_ANSWER_SECONDS):
+            return False
+        if self._translator.turn is not turn or turn.cancelled or turn.idle.done():
+            return False
+        if self._translator.has_background_work:  # a cancel would end that too
+            return False
+        follow_up = Turn()
+        turn.follow_up = (follow_up, blocks)
+        await self._link.notify("session/cancel", {"sessionId": self._link.session})
+        return await asyncio.shield(follow_up.taken)
 
     async def cancel(self) -> None:
         """Asks the agent to end its turn and withdraws its open requests. An agent may ignore it."""

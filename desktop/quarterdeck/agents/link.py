@@ -17,7 +17,7 @@ from quarterdeck.agents.diagnostics import DiagnosticLog
 from quarterdeck.agents.failures import Refusal
 from quarterdeck.agents.framing import Frame, Refused, Stray
 from quarterdeck.agents.masking import Secrets
-from quarterdeck.agents.patterns import dig
+from quarterdeck.agents.patterns import dig, matches
 from quarterdeck.agents.session import Host, Launch
 from quarterdeck.agents.translator import Translator
 from quarterdeck.agents.transport import AgentProcess
@@ -214,6 +214,10 @@ class Link:
             if "error" in message and not isinstance(message["error"], dict):
                 message["error"] = {"message": str(message["error"])}
             self.process.pass_on(message)
+        elif method == self.translator.quirks.retry_notice:
+            if matches(self.translator.quirks.key_refused, message.get("params") or {}):
+                self._fault = KnownError("agents.AGENT_SIGNED_OUT", agent=self.launch.name)
+                self.process.ending.set()
         elif method == self.translator.quirks.account_notice and not self.account.done():
             self.account.set_result(message.get("params") or {})
 

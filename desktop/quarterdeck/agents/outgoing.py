@@ -8,6 +8,7 @@ from functools import reduce
 from urllib.parse import quote
 
 from quarterdeck.agents.catalogue import Quirks
+from quarterdeck.agents.patterns import merged
 from quarterdeck.agents.session import McpServer, PromptFile, SessionSpec
 from quarterdeck.domain.agents import Capabilities, Handshake
 from quarterdeck.domain.attachments import attachment_kind, is_taken
@@ -57,9 +58,10 @@ def session_params(spec: SessionSpec, handshake: Handshake, quirks: Quirks, *, a
         if not handshake.capabilities.system_prompt:
             raise KnownError("agents.ACP_SYSTEM_PROMPT_UNSUPPORTED", agent=agent)
         params["systemPrompt"] = {"mode": "append", "content": [{"type": "text", "text": spec.system_prompt}]}
-    meta = deepcopy(quirks.session_meta.get(spec.access, {}))
+    meta = quirks.session_meta.get(spec.access, {})
     if quirks.sandbox_meta and spec.sandboxed and spec.access != "read_only":
-        meta = deepcopy(quirks.sandbox_meta)
+        meta = quirks.sandbox_meta
+    meta = deepcopy(merged(quirks.every_session_meta, meta))
     if quirks.environment_meta:
         _move_secrets(params["mcpServers"], meta, quirks.environment_meta)
     if meta:

@@ -22,3 +22,12 @@ def matches(patterns: Iterable[Pattern], message: Json) -> bool:
         return value is not None and re.fullmatch(expression, str(value), re.DOTALL | re.IGNORECASE) is not None
 
     return any(all(holds(*pair) for pair in pattern.items()) for pattern in patterns)
+
+
+def merged(under: Json, over: Json) -> Json:
+    """Tables are joined at every depth. Any other value of `over` wins."""
+    joined = dict(under)
+    for key, value in over.items():
+        are_tables = isinstance(value, dict) and isinstance(under.get(key), dict)
+        joined[key] = merged(under[key], value) if are_tables else value
+    return joined

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarterdeck.agents.catalogue import Quirks
+from quarterdeck.agents.meter import Meter
 from quarterdeck.agents.options import Options
 from quarterdeck.agents.patterns import dig, matches
 from quarterdeck.agents.tool_calls import ToolCalls, block_text, string
@@ -74,6 +75,7 @@ class Translator:
         self.quirks = Quirks()
         self.options = Options()
         self.calls = ToolCalls()
+        self.meter = Meter()
         self.turn: Turn | None = None
         # "replay" drops history, of which our transcript is the record; "import" keeps it, the person's side too.
         self.phase: Literal["live", "replay", "import"] = "live"
@@ -83,6 +85,10 @@ class Translator:
         self._ready: list[Update] = []
         self._text: Text | None = None
         self._pieces: list[str] = []
+
+    @property
+    def has_background_work(self) -> bool:
+        return self._busy
 
     def take(self) -> list[Update]:
         self._end_text()
@@ -173,7 +179,8 @@ class Translator:
                 cost = dig(update, "cost.amount")
                 currency = string(dig(update, "cost.currency"))
                 cost = None if cost is None else float(cost)
-                return UsageUpdate(int(update["used"]), int(update["size"]), cost, currency)
+                inherited = cost is not None and self.meter.is_inherited_cost()
+                return UsageUpdate(int(update["used"]), int(update["size"]), cost, currency, inherited)
             case "state_update":
                 return self._state(update)
             case "cursor_update":

@@ -15,6 +15,8 @@ class Turn:
         # In v2 the idle state that ends the turn; None if the process ended first.
         self.idle: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
         self.sent = asyncio.Event()  # the prompt is on its way, or will never be
+        self.taken: asyncio.Future[bool] = asyncio.get_running_loop().create_future()  # v2: did it take the prompt?
+        self.follow_up: tuple[Turn, list[Json]] | None = None  # the prompt for which this one was interrupted
         self.accepted = False  # v2: the agent has taken the prompt in, so an idle state is about this turn
         self.ran = False
         self.answered = False  # the agent has begun its answer
@@ -32,6 +34,14 @@ class Turn:
         if not self.idle.done():
             self.idle.set_result(state)
 
+    def finish(self) -> None:
+        """Lets go whoever still waits for this prompt, or for the one that was to follow it."""
+        self.sent.set()
+        if not self.taken.done():
+            self.taken.set_result(False)
+        if self.follow_up:
+            self.follow_up[0].finish()
+
     def outcome(self, end: Json) -> TurnEnd:
         """`end` is v1's answer to the prompt, or v2's idle state."""
         reason = str(end.get("stopReason") or "end_turn")
@@ -43,5 +53,4 @@ class Turn:
             raise Refusal(INTERNAL_ERROR, self.failure or "error")
         if reason == "cancelled" and self.rejected and not self.cancelled:
             reason = "end_turn"  # Codex ends so when a request is rejected; nobody pressed Stop
-        tokens = dig(end, "usage.totalTokens")
-        return TurnEnd(reason, tokens if isinstance(tokens, int) else None)
+        return TurnEnd(reason)

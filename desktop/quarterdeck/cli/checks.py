@@ -117,6 +117,14 @@ def _agent(agent: Json) -> Finding:
     return Finding("agent", "warning", summary, phrase(agent["problem"]) or tr("cli_doctor.probe", name=name))
 
 
+def _keys(cli: Cli, agents: list[Json]) -> Iterator[Finding]:
+    if names := [agent["name"] for agent in agents if agent.get("keys_in") == "database"]:
+        summary = tr("cli_doctor.keys_in_database", names=", ".join(names), path=cli.home / DATABASE_NAME)
+        yield Finding("keys", "unused", summary, tr("cli_doctor.get_keyring"))
+    elif any(agent.get("keys_in") for agent in agents):
+        yield Finding("keys", "ok", tr("cli_doctor.keys_in_keyring"))
+
+
 def _engine_and_agents(cli: Cli) -> Iterator[Finding]:
     try:
         version = cli.connect().welcome["version"]
@@ -132,6 +140,7 @@ def _engine_and_agents(cli: Cli) -> Iterator[Finding]:
     except KnownError as error:
         yield Finding("agent", "warning", tr("cli_doctor.not_probed"), str(error))
         return
+    yield from _keys(cli, agents)
     absent = [agent["name"] for agent in agents if agent["status"] == "missing" and agent["from_catalogue"]]
     yield from (_agent(agent) for agent in agents if agent["name"] not in absent)
     if absent:

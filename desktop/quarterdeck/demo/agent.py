@@ -216,6 +216,9 @@ class Agent:
             player.update("cursor_update", cursorId=str(len(saved["turns"])), capabilities={"fork": {}}, anchor=anchor)
         end = self._play(player, steps)
         player.ended = True
+        if "usage" in end and self._protocol == 1:  # which counts across the session
+            session.tokens += end["usage"]["totalTokens"]
+            end["usage"] |= {"totalTokens": session.tokens, "inputTokens": session.tokens}
         with suppress(RpcError):  # it may have been deleted meanwhile
             saved = self._folder.session(session.id)
             saved["turns"].append({"id": message_id, "user": text, "agent": "".join(player.said)})

@@ -31,6 +31,7 @@ class ScriptedSession:
     """An open session: what `session/new` and its kin were given."""
 
     def __init__(self, session_id: str, params: Json) -> None:
+        self.tokens = 0
         self.id = session_id
         self.params = params
         self.cwd = Path(params.get("cwd", "."))

@@ -80,6 +80,7 @@ class Agent(Model):
     label: str
     command: list[str]
     env_names: list[str] = []  # the values may be keys, so they never leave the engine
+    keys_in: str | None = None  # where those values are: "keyring", or "database" where there is none
     from_catalogue: bool = False
     status: AgentStatus = "unprobed"
     problem: Phrase | None = None

@@ -36,6 +36,7 @@ class ToolCall(Model):
     input: str = ""  # the command line, or the arguments as JSON
     paths: list[str] = []
     edits: list[FileEdit] = []
+    permission: str = ""  # where the person was asked: "open", "allowed", "refused" or "expired"
 
 
 class PlanStep(Model):

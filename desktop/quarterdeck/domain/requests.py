@@ -14,6 +14,11 @@ class Option(Model):
     kind: OptionKind
 
 
+class RequestedEdit(Model):
+    path: str  # relative, if it is in the conversation's folder
+    hunks: str  # of a unified diff, without its headers
+
+
 class Request(Model):
     id: str
     conversation: str
@@ -21,6 +26,8 @@ class Request(Model):
     kind: Literal["permission", "form", "question"]
     title: str
     details: str = ""  # the command, the patch or the arguments
+    edits: list[RequestedEdit] = []  # the patch again, file by file
+    tool_position: int | None = None  # of the transcript's entry for the call that it is about
     options: list[Option] = []
     form: Json | None = None  # an elicitation's JSON schema
     url: str | None = None  # an elicitation that the person completes in a browser

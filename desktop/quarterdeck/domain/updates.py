@@ -6,7 +6,7 @@ from typing import Literal
 from quarterdeck.domain.agents import SessionOption, SlashCommand
 from quarterdeck.domain.base import Json, Phrase
 from quarterdeck.domain.entries import FileEdit, PlanStep, ToolStatus
-from quarterdeck.domain.requests import Option
+from quarterdeck.domain.requests import Option, RequestedEdit
 
 
 @dataclass(slots=True)
@@ -58,6 +58,7 @@ class UsageUpdate:
     context_size: int
     cost: float | None = None  # the session's running total, as the agent reports it
     currency: str | None = None
+    inherited: bool = False  # the first total of a process that took the session over, so it holds earlier turns
 
 
 @dataclass(slots=True)
@@ -106,6 +107,8 @@ class PermissionAsk:
     details: str = ""
     command: str | None = None  # the shell command line, when the call is one
     paths: list[str] = field(default_factory=list)
+    protected: bool = False  # it changes a file that decides what an agent runs unasked
+    edits: list[RequestedEdit] = field(default_factory=list)
     own_tool: bool = False  # a call to our MCP server, told by fields that the model cannot choose
 
 

@@ -1,12 +1,13 @@
 """A data folder's contents as one zip file. Needs no engine, since a damaged store is when it is wanted most."""
 
+import json
 import shutil
 import sqlite3
 import tempfile
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.system.atomic import move_into_place
+from quarterdeck.system.keyring_entries import read_entry
 
 DATABASE_NAME = "quarterdeck.db"
 LOCK_NAME = "engine.lock"
@@ -28,7 +30,9 @@ def copy_database(source: Path, target: Path) -> None:
         reader.backup(writer)
 
 
-def back_up(home: Path, target: Path | None = None) -> Path:
+def back_up(
+    home: Path, target: Path | None = None, on_keys_left_out: Callable[[str], object] = lambda agent: None
+) -> Path:
     if not (home / DATABASE_NAME).is_file():
         raise KnownError("backups.NOTHING_TO_BACK_UP", folder=home)
     if target is None or target.is_dir():
@@ -42,6 +46,8 @@ def back_up(home: Path, target: Path | None = None) -> Path:
             draft = Path(scratch, "draft.zip")
             copy_database(home / DATABASE_NAME, database)  # first, so that every file it refers to is already there
             _check_database(database, home / DATABASE_NAME)
+            for agent in _put_keys_back(database):
+                on_keys_left_out(agent)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
                 archive.write(database, DATABASE_NAME)
                 for path in _files(home):
@@ -69,6 +75,22 @@ def restore(home: Path, source: Path) -> Path:
         raise KnownError("backups.ENGINE_RUNNING") from None
     except OSError as error:
         raise KnownError("backups.RESTORE_FAILED", path=source, cause=error.strerror or error) from error
+
+
+def _put_keys_back(copy: Path) -> list[str]:
+    """A backup must work on a machine with another keyring. Returns the agents whose keys could not be read."""
+    left_out = []
+    with closing(sqlite3.connect(copy)) as database, database:
+        database.row_factory = sqlite3.Row
+        for agent in map(dict, database.execute("SELECT * FROM agents").fetchall()):
+            if not (entry := agent.get("keyring_entry")):  # the first format has no such column
+                continue
+            if (keys := read_entry(entry)) is None:
+                left_out.append(agent["name"])
+                continue
+            env = json.dumps(json.loads(agent["env"]) | json.loads(keys))
+            database.execute("UPDATE agents SET env = ?, keyring_entry = NULL WHERE name = ?", (env, agent["name"]))
+    return left_out
 
 
 def _files(home: Path) -> Iterator[Path]:

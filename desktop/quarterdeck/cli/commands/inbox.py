@@ -16,6 +16,8 @@ def _request(request: Json) -> str:
     hint = tr(f"cli_inbox.how_{request['kind']}", id=request["id"])
     rule = request["rule"] and tr("cli_inbox.always", rule=request["rule"])
     details = request["details"] if request["details"] != request["title"] else ""
+    if edits := [edit for edit in request.get("edits", []) if edit["hunks"]]:
+        details = "\n".join(f"{edit['path']}\n{edit['hunks']}" for edit in edits)
     lines = [
         f"{styled('◆', 'waiting')} {styled(request['title'], 'bold')}",
         indented(details.rstrip(), 4),

@@ -6,14 +6,13 @@ import re
 from quarterdeck.domain.entries import Entry
 from quarterdeck.domain.secrets import secret_values, without_values
 from quarterdeck.store.entries import Transcript
-from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.presets import ToolServerRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.text.i18n import tr
 
 
-def as_markdown(tx: Tx, row: ConversationRow) -> str:
+def as_markdown(tx: Tx, row: ConversationRow, agents_variables: list[dict[str, str]]) -> str:
     transcript = Transcript(tx, row.id)
     parts = [f"# {row.title or tr('export.untitled')}"]
     speaker = ""
@@ -26,12 +25,12 @@ def as_markdown(tx: Tx, row: ConversationRow) -> str:
                 speaker = heading
                 parts.append(f"## {heading}")
             parts += _blocks(entry, transcript.body(entry))
-    return without_values("\n\n".join(filter(None, parts)) + "\n", _known_keys(tx))
+    return without_values("\n\n".join(filter(None, parts)) + "\n", _known_keys(tx, agents_variables))
 
 
-def _known_keys(tx: Tx) -> set[str]:
+def _known_keys(tx: Tx, agents_variables: list[dict[str, str]]) -> set[str]:
     """An export gets shared, and an agent that ran `env` has put these into its transcript."""
-    tables = [os.environ, *(row.env for row in tx.all(AgentRow)), *(row.secrets for row in tx.all(ToolServerRow))]
+    tables = [os.environ, *agents_variables, *(row.secrets for row in tx.all(ToolServerRow))]
     return {value for table in tables for value in secret_values(table)}
 
 

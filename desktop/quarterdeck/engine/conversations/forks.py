@@ -27,7 +27,7 @@ from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 
 _INHERITED = ("title", "role", "prefix", "folder", "marker", "follows", "chosen", "options", "commands")
-_SESSION = ("session", "introduced", "recap", "briefed", "context", "cost")
+_SESSION = ("session", "introduced", "recap", "briefed", "context", "cost", "cost_saved")
 
 
 class Forks(Service):

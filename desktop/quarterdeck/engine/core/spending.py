@@ -10,23 +10,36 @@ from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.usage import SpendRow
 from quarterdeck.store.transaction import Tx
 
-_SUMS = "count(*), sum(tokens), sum(cost), total(ended AND tokens IS NULL), total(ended AND cost IS NULL)"
+_SUMS = "count(*), sum(tokens), sum(cost), total(ended AND tokens IS NULL), total(ended AND (cost IS NULL OR partial))"
 # Larger reports are ignored: they cannot be true, and would overflow the sums.
 _MOST_TOKENS = 10**12
 _MOST_COST = 10**9
 
 
 def record_cost(tx: Tx, row: ConversationRow, update: UsageUpdate) -> None:
-    """The agent reports a running total. A lower total means that its count has restarted."""
+    """The agent reports a running total. Within one process, a lower total means that its count has restarted."""
     total = update.cost
     if total is None or not 0 <= total < _MOST_COST or (update.currency or CAP_CURRENCY).upper() != CAP_CURRENCY:
         return
-    before = row.cost if row.cost is not None and row.cost <= total else 0
+    before = row.cost if row.cost is not None and row.cost <= total else None
+    # An agent that was killed goes on from an earlier total than the last that we heard, and does not say which.
+    is_known = not update.inherited or (before is not None and row.cost_saved)
     row.cost = total
+    row.cost_saved = False
+    if not is_known and row.turn == "idle":
+        return  # it only says where its count stands
     turn = _turn(tx, row)
-    turn.cost = (turn.cost or 0) + total - before
+    if is_known:
+        turn.cost = (turn.cost or 0) + total - (before or 0)
+    else:
+        turn.partial = True
     if turn.ended:
         tx.emit(ListChanged(name="usage", project=row.project))
+
+
+def note_cost_saved(tx: Tx, conversation: str) -> None:
+    if row := tx.get(ConversationRow, conversation):
+        row.cost_saved = True
 
 
 def record_turn(tx: Tx, row: ConversationRow, tokens: int | None) -> SpendRow | None:

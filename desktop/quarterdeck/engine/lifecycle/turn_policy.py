@@ -7,6 +7,8 @@ from functools import cache
 
 from quarterdeck.agents.session import Access
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.output_filters import without_filters
+from quarterdeck.domain.permissions import command_action, runs_check
 from quarterdeck.domain.projects import Permissions
 from quarterdeck.domain.tasks import BLOCKED
 from quarterdeck.domain.updates import PermissionAsk
@@ -153,13 +155,25 @@ class WorkerPolicy(TurnPolicy):
         if context.project.rules.permissions == "trust":
             return "allow"
         if ask.command is not None:
-            return "allow" if ask.command.strip() in _own_commands(context) else "ask"
+            return "allow" if _is_own_command(context, ask.command) else "ask"
+        if ask.protected:
+            return "ask"
         inside = ask.kind in _FILE_KINDS and ask.paths and await asyncio.to_thread(_all_inside, row, ask.paths)
         return "allow" if inside else "ask"
 
 
+def _is_own_command(context: TaskContext, command: str) -> bool:
+    """The project's setup or check, the check's runner with other arguments, or any of them with trimmed output."""
+    own = _own_commands(context)
+    (script,) = command_action(command).targets
+    if command.strip() in own or own.intersection(without_filters(script)):
+        return True
+    folder = str(context.working_folder)
+    check = (context.repository.check or "").strip()
+    return bool(check) and runs_check(script.removeprefix(f"cd {shlex.quote(folder)} && "), check, folder)
+
+
 def _own_commands(context: TaskContext) -> set[str]:
-    """Exactly these: a longer command that begins with one is another command."""
     commands = [command.strip() for command in (context.repository.setup, context.repository.check) if command]
     commands += [f"cd {shlex.quote(str(context.working_folder))} && {command}" for command in commands]
     wrapped = (shlex.join([shell, flag, each]) for each in commands for shell in _SHELLS for flag in ("-c", "-lc"))
@@ -184,7 +198,9 @@ def _introduction(tx: Tx, context: TaskContext) -> str:
     if repository.setup:
         lines.append(f"- `{repository.setup}` has been run for you.")
     if repository.check:
-        lines.append(f"- The project's check is `{repository.check}`. Typed exactly so, it needs no permission.")
+        lines.append(
+            f"- The project's check is `{repository.check}`. It needs no permission, nor does its test runner."
+        )
     if context.project.rules.sandbox:
         lines.append(
             "- You run in a sandbox: you can write only to your worktree, /tmp and the package caches, and the"

@@ -1,20 +1,17 @@
 """Where secrets are kept: the system keyring or, where there is none, a file that only its owner can read."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import TriggerSecrets
+from quarterdeck.engine.core.ask_keyring import ask_keyring
 from quarterdeck.system.atomic import write_atomically
+from quarterdeck.system.keyring_entries import read_entry, remove_entry, save_entry
 
-T = TypeVar("T")
 Place = Literal["keyring", "file"]
-
-_SERVICE = "quarterdeck"
-_UNLOCK_SECONDS = 60  # a locked keyring asks the person
 
 
 class Vault:
@@ -25,7 +22,7 @@ class Vault:
 
     async def put(self, trigger: str, secrets: TriggerSecrets) -> Place:
         text = secrets.model_dump_json()
-        if await _ask_keyring(lambda: _put_in_keyring(trigger, text)):
+        if await ask_keyring(save_entry, f"trigger/{trigger}", text):
             await self.remove(trigger, "file")
             return "keyring"
         try:
@@ -38,13 +35,13 @@ class Vault:
         with suppress(OSError, ValueError):
             if place == "file":
                 return TriggerSecrets.model_validate_json(await asyncio.to_thread(self._file(trigger).read_bytes))
-            if place and (text := await _ask_keyring(lambda: _get_from_keyring(trigger))):
+            if place and (text := await ask_keyring(read_entry, f"trigger/{trigger}")):
                 return TriggerSecrets.model_validate_json(text)
         raise KnownError("triggers.SECRETS_UNREADABLE")
 
     async def remove(self, trigger: str, place: Place | None) -> None:
         if place == "keyring":
-            await _ask_keyring(lambda: _remove_from_keyring(trigger))
+            await ask_keyring(remove_entry, f"trigger/{trigger}")
         elif place:
             await asyncio.to_thread(self._file(trigger).unlink, missing_ok=True)
 
@@ -54,29 +51,3 @@ class Vault:
     def _put_in_file(self, trigger: str, text: str) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         write_atomically(self._file(trigger), text.encode(), private=True)
-
-
-async def _ask_keyring(call: Callable[[], T]) -> T | None:
-    try:
-        return await asyncio.wait_for(asyncio.to_thread(call), _UNLOCK_SECONDS)
-    except Exception:  # each backend fails in its own way
-        return None
-
-
-def _put_in_keyring(trigger: str, text: str) -> bool:
-    import keyring
-
-    keyring.set_password(_SERVICE, f"trigger/{trigger}", text)
-    return _get_from_keyring(trigger) == text  # a keyring that is switched off takes anything and keeps nothing
-
-
-def _get_from_keyring(trigger: str) -> str | None:
-    import keyring
-
-    return keyring.get_password(_SERVICE, f"trigger/{trigger}")
-
-
-def _remove_from_keyring(trigger: str) -> None:
-    import keyring
-
-    keyring.delete_password(_SERVICE, f"trigger/{trigger}")

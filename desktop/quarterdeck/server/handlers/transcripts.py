@@ -79,7 +79,8 @@ async def keep_draft(engine: Engine, caller: Caller, call: api.SaveDraft) -> Non
 
 @handles(api.Export)
 async def export(engine: Engine, caller: Caller, call: api.Export) -> str:
-    return await engine.store.read(lambda tx: as_markdown(tx, find_conversation(tx, call.conversation)))
+    variables = await engine.agents.variables()
+    return await engine.store.read(lambda tx: as_markdown(tx, find_conversation(tx, call.conversation), variables))
 
 
 @handles(api.FindFiles)

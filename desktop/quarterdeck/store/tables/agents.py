@@ -15,8 +15,10 @@ class AgentRow(Row, table=True):
     name: str = Field(primary_key=True)
     command: list[str] | None = record(list[str])  # None: the catalogue's
     env: dict[str, str] = record(dict[str, str], dict)
+    keyring_entry: str | None = None  # holds the values that are empty in `env`
     status: AgentStatus = word("unprobed")
     problem: Phrase | None = record(Phrase)
     handshake: Handshake | None = record(Handshake)
     fingerprint: str = ""  # of the program that gave `handshake`
     limited_until: float | None = None
+    limit_ends: float | None = None  # as last reported; it outlasts `limited_until`, which trying again clears

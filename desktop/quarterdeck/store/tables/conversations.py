@@ -47,6 +47,8 @@ class ConversationRow(Row, table=True):
     guards: Guards | None = record(Guards)
     sandboxed: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     cost: float | None = None  # the running total that the agent last reported
+    # The process that reported it ended in good order, so the next one goes on from that total.
+    cost_saved: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
 
     turn: Turn = word("idle")
     turn_start: int = 0  # the first position after the latest turn's message

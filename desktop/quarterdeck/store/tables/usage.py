@@ -21,6 +21,7 @@ class SpendRow(Row, table=True):
     ended: bool = False
     tokens: int | None = None
     cost: float | None = None
+    partial: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})  # some of its cost is unknown
 
 
 class AllowanceRow(Row, table=True):

@@ -22,7 +22,9 @@ from quarterdeck.ui.chat.unsent_files import drop_unsent, keep_unsent, read_unse
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.theme import restyle
 from quarterdeck.ui.widgets import Banner, IconButton, Surface, Text, Tr, column, pick_files, row, spawn
+from quarterdeck.ui.widgets.keys import shown_keys
 
+STEER_KEYS = "Alt+Enter"
 Sender = Callable[[str, list[Upload]], Awaitable[object]]
 
 
@@ -31,10 +33,11 @@ class Composer(QWidget):
 
     stop_requested = Signal()
 
-    def __init__(self, link: EngineLink, send: Sender) -> None:
+    def __init__(self, link: EngineLink, send: Sender, steer: Sender | None = None) -> None:
         super().__init__()
         self._link = link
         self._send = send
+        self._steer = steer
         self._place = ""
         self._agent: str | None = None
         self._busy = self._restored = self._filling = False
@@ -51,10 +54,13 @@ class Composer(QWidget):
         self.send_button = IconButton("arrow-up", Tr("chat.send"), "primary", on_click=self.submit)
         self.stop_button = IconButton("stop", Tr("chat.stop"), "primary", on_click=self.stop_requested.emit)
         self.stop_button.setObjectName("stop")
+        self.steer_button = IconButton("zap", Tr("chat.send_now", keys=shown_keys(STEER_KEYS)), on_click=self.steer)
         attach = IconButton("paperclip", Tr("chat.attach"), on_click=lambda: spawn(self, self._pick_files()))
         self._controls = Flow(attach, spacing=2)
-        foot = row(self._controls, self.stop_button, self.send_button, spacing=6, grow=self._controls)
-        for button in (self.stop_button, self.send_button):
+        foot = row(
+            self._controls, self.steer_button, self.stop_button, self.send_button, spacing=6, grow=self._controls
+        )
+        for button in (self.steer_button, self.stop_button, self.send_button):
             foot.setAlignment(button, Qt.AlignmentFlag.AlignBottom)
         self._surface = Surface("floating", column(self.tray, self.editor, foot, spacing=2, margins=(8, 4, 8, 8)))
         self._surface.setObjectName("composer")
@@ -64,6 +70,7 @@ class Composer(QWidget):
         self.setAcceptDrops(True)
 
         self.editor.submitted.connect(self.submit)
+        self.editor.steered.connect(self.steer)
         self.editor.textChanged.connect(self._on_typed)
         self.editor.files_offered.connect(self.take_files)
         self.editor.installEventFilter(self)
@@ -73,6 +80,11 @@ class Composer(QWidget):
     @property
     def files(self) -> list[UnsentFile]:
         return self._files.setdefault(self._place, [])
+
+    @property
+    def can_steer(self) -> bool:
+        agent = self._link.agents.get(self._agent or "")
+        return bool(self._steer and agent and agent.handshake and agent.handshake.capabilities.steering)
 
     def set_place(self, project: str, conversation: str | None = None) -> None:
         """Each conversation, and each project's start page, has a draft and attachments of its own."""
@@ -123,13 +135,20 @@ class Composer(QWidget):
         self.banner.show_error(error)
 
     def submit(self) -> None:
+        self._submit(self._send)
+
+    def steer(self) -> None:
+        """Into the running turn. With none, it is sent as usual."""
+        self._submit(self._steer if self._steer and self._busy else self._send)
+
+    def _submit(self, send: Sender) -> None:
         if self.send_button.isEnabled():
             self._sending.add(self._place)
             self.banner.hide()
             self._refresh()
-            spawn(self, self._deliver(self._place, self.editor.toPlainText()))
+            spawn(self, self._deliver(send, self._place, self.editor.toPlainText()))
 
-    async def _deliver(self, place: str, text: str) -> None:
+    async def _deliver(self, send: Sender, place: str, text: str) -> None:
         try:
             await asyncio.gather(*self._reading)  # a file dropped a moment ago belongs to this message
             files = list(self._files[place])
@@ -138,7 +157,7 @@ class Composer(QWidget):
             check_files(files, self._link.agents.get(self._agent or ""))
             if place != self._place:
                 return  # the sender would address the conversation that is open now; the draft stays
-            await self._send(text.strip("\n").rstrip(), [file.upload() for file in files])
+            await send(text.strip("\n").rstrip(), [file.upload() for file in files])
             self._files[place][:] = [file for file in self._files[place] if file not in files]
             drop_unsent(place, files)
             if place == self._place:
@@ -178,6 +197,8 @@ class Composer(QWidget):
         self.send_button.setEnabled(filled and self._sendable and self._place not in self._sending)
         self.send_button.setVisible(filled or not self._busy)
         self.stop_button.setVisible(self._busy)
+        self.steer_button.setEnabled(self.send_button.isEnabled())
+        self.steer_button.setVisible(filled and self._busy and self.can_steer)
 
     def take_files(self, data: QMimeData) -> None:
         if paths := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]:

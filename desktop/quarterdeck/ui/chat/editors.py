@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy
 from quarterdeck.ui.chat.documents import qt_length, span_of
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.widgets import Text, TextEdit
+from quarterdeck.ui.widgets.buttons import ENTER_KEYS
 
 
 class GrowingEdit(TextEdit):
@@ -59,6 +60,7 @@ class MessageEdit(GrowingEdit):
     """Hands pasted and dropped files to its owner, and the paging keys to the transcript."""
 
     files_offered = Signal(QMimeData)
+    steered = Signal()
     paged = Signal(int)
     end_requested = Signal()
 
@@ -91,6 +93,8 @@ class MessageEdit(GrowingEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and not self.verticalScrollBar().maximum():
             self.paged.emit(1 if event.key() == Qt.Key.Key_PageDown else -1)
+        elif event.key() in ENTER_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self.steered.emit()
         elif event.matches(QKeySequence.StandardKey.MoveToEndOfDocument) and self.textCursor().atEnd():
             self.end_requested.emit()
         else:

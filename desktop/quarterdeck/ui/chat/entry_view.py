@@ -155,12 +155,14 @@ class EntryView:
 
     def _tool(self, entry: Entry) -> list[Block]:
         call = entry.tool or ToolCall()
+        if call.permission == "open":  # its request's card stands for it
+            return []
         tone = {"failed": "failed", "in_progress": "accent"}.get(call.status, "muted")
         head = self._fold(
             *_title_and_icon(call),
             has_more=bool(call.input or call.edits or call.paths or entry.text),
             icon_tone=tone,
-            note="" if call.status == "completed" else tr_value("chat.tool_", call.status),
+            note=_note_on(call),
             note_tone=tone,
         )
         blocks: list[Block] = [head]
@@ -221,6 +223,8 @@ class EntryView:
             return []
         if request.state == "open":
             return [WidgetBlock(widget=self._actions.card_for(request), source=request.title, above=_GAP, below=_GAP)]
+        if request.tool_position is not None:  # the call's row has the answer
+            return []
         if request.kind == "question":  # its answer follows as the person's message
             return _plain(request.details or request.title, icon="message-circle-question-mark", above=_GAP)
         icon = "shield" if request.kind == "permission" else "message-circle-question-mark"
@@ -236,6 +240,12 @@ def _title_and_icon(call: ToolCall) -> tuple[str, str]:
     if len(names) == 1 and names[0] in _OWN_TOOLS and not call.edits:
         return tr(f"chat.own_{names[0]}"), _OWN_TOOLS[names[0]]
     return call.title or tr("chat.tool"), _TOOL_ICONS.get(call.kind, "wrench")
+
+
+def _note_on(call: ToolCall) -> str:
+    if call.permission == "refused" or (call.permission == "allowed" and call.status == "completed"):
+        return tr(f"chat.request_{call.permission}")
+    return "" if call.status == "completed" else tr_value("chat.tool_", call.status)
 
 
 def _outcome(request: Request) -> str:

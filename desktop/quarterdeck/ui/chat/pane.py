@@ -10,7 +10,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.ui.chat.actions import ConversationActions, agent_label
 from quarterdeck.ui.chat.blocked_banner import BlockedBanner
 from quarterdeck.ui.chat.canvas import GUTTER
-from quarterdeck.ui.chat.composer import Composer
+from quarterdeck.ui.chat.composer import STEER_KEYS, Composer
 from quarterdeck.ui.chat.find_bar import TranscriptFind
 from quarterdeck.ui.chat.halt_banner import HaltBanner, QueueList
 from quarterdeck.ui.chat.header import ConversationHeader
@@ -19,6 +19,7 @@ from quarterdeck.ui.chat.transcript import Transcript
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.theme import READING_WIDTH
 from quarterdeck.ui.widgets import STRETCH, EmptyState, Menu, Surface, Tr, TrValue, column, row, spawn
+from quarterdeck.ui.widgets.keys import shown_keys
 
 _OVERHANG = 12  # the composer's text lines up with the transcript's
 
@@ -45,7 +46,7 @@ class ConversationPane(QWidget):
         self.banner = HaltBanner(link)
         self.blocked = BlockedBanner(link)
         self.queue = QueueList(link)
-        self.composer = Composer(link, self._send)
+        self.composer = Composer(link, self._send, self._steer)
         self.options = OptionControls(link, self.composer)
         self._dock = Surface("plain", column(self.blocked, self.banner, self.queue, self.composer))
         self._dock.setMaximumWidth(READING_WIDTH + 2 * _OVERHANG)
@@ -169,6 +170,8 @@ class ConversationPane(QWidget):
         if shown.asking is not None:
             keys = QKeySequence("Alt+A").toString(QKeySequence.SequenceFormat.NativeText)
             return Tr("chat.placeholder_asking", keys=keys)
+        if shown.turn != "idle" and self.composer.can_steer:
+            return Tr("chat.placeholder_steer", keys=shown_keys(STEER_KEYS))
         if shown.turn != "idle":
             return Tr("chat.placeholder_busy")
         return TrValue("chat.placeholder_", shown.kind, agent=agent_label(self._link, shown))
@@ -208,6 +211,13 @@ class ConversationPane(QWidget):
         if self.conversation:
             await self._link.call(Send(conversation=self.conversation.id, text=text, files=files))
             self.transcript.jump_to_latest()
+
+    async def _steer(self, text: str, files: list[Upload]) -> None:
+        if self.conversation:
+            sent = await self._link.call(Send(conversation=self.conversation.id, text=text, files=files, now=True))
+            self.transcript.jump_to_latest()
+            if sent.delivery == "unsupported":
+                self.composer.banner.show_message(Tr("conversations.delivery_unsupported"))
 
     def _edit_message(self, position: int, text: str) -> None:
         if self.conversation:

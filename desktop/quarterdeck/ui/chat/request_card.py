@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.requests import Answer
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.requests import Request
+from quarterdeck.domain.requests import Option, Request
 from quarterdeck.present.plain_text import is_safe_link, one_line, visible
 from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.chat.flow import Flow
 from quarterdeck.ui.chat.forms import SchemaForm
+from quarterdeck.ui.chat.verbatim import VerbatimView
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import (
@@ -42,6 +43,12 @@ _STOCK_NAMES = {
     "allow for session": "chat.option_session",
     "allow for this session": "chat.option_session",
     "reject": "chat.option_reject",
+    "deny": "chat.option_reject",
+    "yes": "chat.option_allow",
+    "yes, proceed": "chat.option_allow",
+    "no": "chat.option_reject",
+    "no, continue without running it": "chat.option_reject",
+    "no, and tell codex what to do differently": "chat.option_reject_and_stop",
 }
 
 
@@ -66,6 +73,7 @@ class RequestCard(Surface):
         self.buttons: list[Button] = []
         self.form: SchemaForm | None = None
         self.reply: GrowingEdit | None = None
+        self.reason: GrowingEdit | None = None
         self.banner = Banner()
         self.setObjectName("request")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -85,7 +93,9 @@ class RequestCard(Surface):
             title, details = details, ""  # the title is only the start of the same words
         if title != details:
             self._body.addWidget(Label(title, wrap=True, selectable=True))
-        if details:
+        if any(edit.hunks for edit in request.edits):
+            self._show_edits()
+        elif details:
             self._show_verbatim(details)
         if request.kind == "form":
             self._offer_form()
@@ -95,6 +105,8 @@ class RequestCard(Surface):
             self._offer_options()
         self._body.addWidget(self.banner)
         self._body.addLayout(Flow(*self.buttons))
+        if request.kind == "permission":
+            self._offer_reason()
         if request.options:
             self._hint.set_text(Tr("chat.option_keys", count=min(len(self.buttons), len(_KEYS))))
 
@@ -104,10 +116,16 @@ class RequestCard(Surface):
                 QWidget.setTabOrder(widget, part)
                 widget = part
 
-    def _show_verbatim(self, text: str) -> None:
-        view = GrowingEdit(Tr("chat.details"), text, mono=True, lines=12)
-        view.setReadOnly(True)
-        view.setFocusPolicy(Qt.FocusPolicy.StrongFocus if len(text) > 200 else Qt.FocusPolicy.ClickFocus)
+    def _show_edits(self) -> None:
+        edits = self.request.edits
+        for edit in edits:
+            if len(edits) > 1 or not self.request.title.endswith(f" {edit.path}"):
+                self._body.addWidget(Label(visible(edit.path), "small", "muted", wrap=True, selectable=True))
+            lines = ["⋯" if line.startswith("@@") else line for line in visible(edit.hunks).splitlines()]
+            self._show_verbatim("\n".join(lines).removeprefix("⋯\n"), is_patch=True)
+
+    def _show_verbatim(self, text: str, *, is_patch: bool = False) -> None:
+        view = VerbatimView(text, is_patch=is_patch)
         self._body.addWidget(Surface("well", column(view, margins=(4, 0))))
 
     def _add_button(self, text: Text, action: Callback, *, primary: bool = False) -> None:
@@ -119,13 +137,31 @@ class RequestCard(Surface):
         allow = next((option for option in options if option.kind == "allow_once"), None)
         for option in sorted(options, key=lambda each: (each is not allow, each.kind.startswith("reject"))):
             self._add_button(
-                _button_text(one_line(option.name)), partial(self._answer, option=option.id), primary=option is allow
+                _button_text(one_line(option.name)), partial(self._choose, option), primary=option is allow
             )
             if option is allow and rule:
                 self._add_button(Tr("chat.always_allow"), partial(self._answer, option=option.id, always=True))
                 granted = TrValue("requests.rule_", self.request.rule_kind, pattern=visible(rule))
                 explained = Tr("chat.always_allow_hint", rule=granted)
                 self._body.addWidget(Label(explained, "small", "muted", wrap=True))
+
+    def _offer_reason(self) -> None:
+        refusal = next((option for option in self.request.options if option.kind == "reject_once"), None)
+        if refusal:
+            self.reason = GrowingEdit(Tr("chat.refusal_reason"), lines=4, bare=False)
+            self.reason.submitted.connect(partial(self._refuse_with_reason, refusal))
+            self._body.addWidget(self.reason)
+
+    def _typed_reason(self) -> str:
+        return self.reason.toPlainText().strip() if self.reason else ""
+
+    def _refuse_with_reason(self, refusal: Option) -> None:
+        if self._typed_reason():
+            self._choose(refusal)
+
+    def _choose(self, option: Option) -> None:
+        reason = self._typed_reason() if option.kind.startswith("reject") else ""
+        self._answer(option=option.id, reason=reason or None)
 
     def _offer_form(self) -> None:
         if url := self.request.url:

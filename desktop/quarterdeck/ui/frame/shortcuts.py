@@ -13,6 +13,7 @@ from quarterdeck.ui.widgets.keys import shown_keys
 
 _CONVERSATION = (
     (Tr("commands.new_line"), "Shift+Enter"),
+    (Tr("commands.send_now"), "Alt+Enter"),
     (Tr("commands.stop"), "Ctrl+."),
     (Tr("commands.go_to_request"), "Alt+A"),
     (Tr("commands.answer"), "1 2 3"),

@@ -10,6 +10,7 @@ from quarterdeck.domain.agents import Agent, Handshake
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import AgentChanged, AgentRemoved
 from quarterdeck.domain.secrets import masked_words, unmasked_words
+from quarterdeck.engine.core.agents.keys import possible_keys
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx
@@ -48,6 +49,7 @@ def view(row: AgentRow, home: Path) -> Agent:
         label=entry.label if entry else row.name,
         command=command,
         env_names=list(row.env),
+        keys_in=_place_of_keys(row),
         from_catalogue=row.command is None,
         status=row.status,
         problem=row.problem,
@@ -55,6 +57,12 @@ def view(row: AgentRow, home: Path) -> Agent:
         install_command=install_command(entry, install_folder(home, row.name)) if entry and installable else None,
         limited_until=row.limited_until,
     )
+
+
+def _place_of_keys(row: AgentRow) -> str | None:
+    if row.keyring_entry:
+        return "keyring"
+    return "database" if possible_keys(row.env) else None
 
 
 def _without_keys(handshake: Handshake) -> Handshake:
@@ -83,7 +91,8 @@ def change_agent(tx: Tx, name: str, **fields: object) -> None:
             tx.emit(AgentChanged(agent=after))
 
 
-def save_agent(tx: Tx, name: str, command: list[str], env: dict[str, str]) -> None:
+def save_agent(tx: Tx, name: str, command: list[str], env: dict[str, str], keyring_entry: str | None) -> str | None:
+    """Returns the keyring's entry that it no longer needs."""
     if not _NAME.fullmatch(name) or not name.isprintable():
         raise KnownError("agents.NAME_INVALID", name=name[:100])
     if not command or not command[0].strip():
@@ -93,9 +102,20 @@ def save_agent(tx: Tx, name: str, command: list[str], env: dict[str, str]) -> No
             raise KnownError("agents.VARIABLE_INVALID", name=variable.partition("=")[0])
     known = row_named(tx, name)
     command = unmasked_words(command, known.command or [] if known else [])
+    replaced = known.keyring_entry if known else None
     row = tx.merge(AgentRow(name=known.name if known else name, command=command, env=env, status="probing"))
-    row.handshake = row.problem = row.limited_until = None
+    row.keyring_entry = keyring_entry
+    row.handshake = row.problem = row.limited_until = row.limit_ends = None
     tx.emit(AgentChanged(agent=view(row, tx.home)))
+    return replaced
+
+
+def note_limit(tx: Tx, name: str, until: float) -> None:
+    """A limit that is met on a turn's first request names no end, so one that is known and still ahead stays."""
+    row = row_named(tx, name)
+    if not until and row and row.limit_ends and row.limit_ends > tx.now:
+        until = row.limit_ends
+    change_agent(tx, name, limited_until=until, limit_ends=until)
 
 
 def remove_agent(tx: Tx, name: str) -> None:

@@ -10,19 +10,20 @@ from pathlib import Path
 from typing import Literal
 from weakref import WeakValueDictionary
 
-from quarterdeck.agents.catalogue import catalogue_entry
+from quarterdeck.agents.catalogue import catalogue_entry, entry_behind
 from quarterdeck.agents.connection import AgentConnection
 from quarterdeck.agents.diagnostics import prune_logs
+from quarterdeck.agents.inherited_servers import override
 from quarterdeck.agents.install_folders import install_folder
 from quarterdeck.agents.installation import Located, install, locate
-from quarterdeck.agents.session import Host, Launch, Unattended
+from quarterdeck.agents.session import Access, Host, Launch, Unattended
 from quarterdeck.domain.agents import Agent, AgentStatus
 from quarterdeck.domain.base import Json, Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Progress, Traffic
 from quarterdeck.domain.secrets import masked_words
 from quarterdeck.domain.updates import FormAsk
-from quarterdeck.engine.core.agents import records
+from quarterdeck.engine.core.agents import keys, records
 from quarterdeck.engine.core.agents.confinement import bring_session, for_agent, share_sign_in
 from quarterdeck.engine.core.agents.records import all_agents, change_agent, find_agent
 from quarterdeck.engine.core.children import Children
@@ -32,7 +33,7 @@ from quarterdeck.store.store import Store
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
 from quarterdeck.system.launcher import Scope
-from quarterdeck.system.login_shell import search_path
+from quarterdeck.system.login_shell import login_environment, search_path
 from quarterdeck.system.processes import ProcessId
 
 _STATUS_OF: dict[str, AgentStatus] = {
@@ -74,6 +75,8 @@ class Agents:
         for row in await self._store.read(records.rows):
             if row.status in _UNDER_WAY:
                 await self._change(row.name, status="unprobed")
+            if row.keyring_entry is None and keys.possible_keys(row.env):
+                self._jobs.spawn(self._move_keys(row.name))
         await asyncio.to_thread(prune_logs, self._logs)
 
     async def all(self) -> list[Agent]:
@@ -84,12 +87,38 @@ class Agents:
     async def add(self, name: str, command: list[str], env: dict[str, str]) -> Agent:
         name = name.strip()
         async with self._alone(name):
-            await self._store.write(lambda tx: records.save_agent(tx, name, command, env))
+            stored, entry = await keys.put_away(env)
+            try:
+                replaced = await self._store.write(lambda tx: records.save_agent(tx, name, command, stored, entry))
+            except KnownError:
+                await keys.forget(entry)
+                raise
+            await keys.forget(replaced)
             return await self._probe(name)
 
     async def remove(self, name: str) -> None:
         async with self._alone(name):
+            row = await self._row(name)
             await self._store.write(lambda tx: records.remove_agent(tx, name))
+            await keys.forget(row.keyring_entry)
+
+    async def variables(self) -> list[dict[str, str]]:
+        """Each agent's, keys included, so that they can be hidden in what is shown."""
+        return [await keys.environment_of(row) for row in await self._store.read(records.rows)]
+
+    async def _move_keys(self, name: str) -> None:
+        """Keys leave the database only once the keyring has given them back."""
+
+        def move(tx: Tx) -> None:
+            tx.sql("PRAGMA secure_delete = ON")
+            change_agent(tx, name, env=stored, keyring_entry=entry)
+
+        async with self._alone(name):
+            row = await self._store.read(lambda tx: records.row_named(tx, name))
+            if row and row.keyring_entry is None:
+                stored, entry = await keys.put_away(row.env)
+                if entry:
+                    await self._store.write_eventually(move)
 
     async def probe(self, name: str) -> Agent:
         """A failure is in the result's `problem`."""
@@ -154,13 +183,24 @@ class Agents:
         return sorted(ready, key=lambda agent: (agent.limited_until is not None, agent.from_catalogue))
 
     async def connect(
-        self, name: str, *, cwd: Path, host: Host, conversation: str | None = None, scope: Scope | None = None
+        self,
+        name: str,
+        *,
+        cwd: Path,
+        host: Host,
+        conversation: str | None = None,
+        scope: Scope | None = None,
+        access: Access = "ask",
     ) -> AgentConnection:
         """The caller closes the connection and then calls `Children.forget`."""
         row = await self._row(name)
         bus = self._store.bus
         located = await self._locate(row)
         scope = scope or await self._children.scope(None, cwd)
+        env = await keys.environment_of(row)
+        entry = entry_behind(located.command, row.handshake.program if row.handshake else "")
+        if entry and (variable := entry.quirks.settings_variable):
+            env = env | await asyncio.to_thread(override, variable, access, cwd, await login_environment() | env)
 
         def show(direction: Literal["in", "out"], message: Json) -> None:
             bus.signal(
@@ -169,7 +209,7 @@ class Agents:
 
         async with self._adopting() as started:
             connection = await AgentConnection.start(
-                Launch(row.name, located.command, row.env, for_agent(scope, row, located.command), located.adapter),
+                Launch(row.name, located.command, env, for_agent(scope, row, located.command), located.adapter),
                 cwd=cwd,
                 host=host,
                 log=self._logs / f"{conversation or 'probe'}.log",
@@ -213,7 +253,8 @@ class Agents:
 
     async def note_failure(self, name: str, error: KnownError) -> None:
         if error.code == "USAGE_LIMIT":
-            await self._change(name, limited_until=float(error.params.get("until", 0)))
+            until = float(error.params.get("until", 0))
+            await self._store.write_eventually(lambda tx: records.note_limit(tx, name, until))
         elif status := _STATUS_OF.get(error.code):
             await self._change(name, status=status, problem=Phrase.from_error(error))
 
@@ -319,5 +360,5 @@ def _news_of(row: AgentRow, located: Located) -> Json:
 def _change_if_same(tx: Tx, earlier: AgentRow, fields: Json) -> None:
     """What was learnt of one command says nothing of the one that has replaced it."""
     row = records.row_named(tx, earlier.name)
-    if row and (row.command, row.env) == (earlier.command, earlier.env):
+    if row and (row.command, row.env, row.keyring_entry) == (earlier.command, earlier.env, earlier.keyring_entry):
         change_agent(tx, row.name, **fields)

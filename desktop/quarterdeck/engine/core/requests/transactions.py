@@ -22,8 +22,10 @@ def open_requests(tx: Tx) -> list[Request]:
     return sorted((row.request for row in tx.all(RequestRow, RequestRow.is_open)), key=lambda request: request.at)
 
 
-def open_request(tx: Tx, request: Request) -> Request:
-    request = request.model_copy(update={"at": tx.now})
+def open_request(tx: Tx, request: Request, call_id: str = "") -> Request:
+    tool_position = Transcript(tx, request.conversation).position_of(f"tool:{call_id}") if call_id else None
+    request = request.model_copy(update={"at": tx.now, "tool_position": tool_position})
+    _mark_call(tx, request)
     entry = Transcript(tx, request.conversation).add("request", request.title, request=request)
     tx.add(RequestRow(id=request.id, conversation=request.conversation, request=request, position=entry.position))
     return request
@@ -35,6 +37,7 @@ def close_request(tx: Tx, row: RequestRow, answer: str | None) -> Request:
     row.request = row.request.model_copy(update={"state": "answered" if answer else "expired", "answer": answer})
     transcript = Transcript(tx, row.conversation)
     transcript.save(transcript.get(row.position).model_copy(update={"request": row.request}))
+    _mark_call(tx, row.request)
     return row.request
 
 
@@ -46,6 +49,19 @@ def move_request(tx: Tx, row: RequestRow, conversation: str) -> None:
     row.conversation = conversation
     row.request = row.request.model_copy(update={"conversation": conversation})
     row.position = Transcript(tx, conversation).add("request", row.request.title, request=row.request).position
+
+
+def _mark_call(tx: Tx, request: Request) -> None:
+    """The call's own row shows how its request stands, so that the two need not both be shown."""
+    if request.tool_position is None:
+        return
+    transcript = Transcript(tx, request.conversation)
+    entry = transcript.get(request.tool_position)
+    if entry.tool:
+        entry.tool.permission = request.state
+        if chosen := next((option for option in request.options if option.id == request.answer), None):
+            entry.tool.permission = "allowed" if chosen.kind.startswith("allow") else "refused"
+        transcript.save(entry)
 
 
 def expire_requests(tx: Tx, conversation: str | None = None, *, questions: bool = False) -> None:

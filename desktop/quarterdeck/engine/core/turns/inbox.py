@@ -1,6 +1,7 @@
 """What agents ask of the person: the inbox."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -67,14 +68,16 @@ class Requests:
         action = await asyncio.to_thread(action_of, ask, row.folder) if once else None
         if action and is_allowed(action, await self._store.read(lambda tx: rules_of(tx, row.project))):
             return once
-        request = new_request(row, "permission", ask.title or ask.command or ask.kind, ask.details, options=ask.options)
+        title = (ask.title or ask.command) if ask.command else _in_folder(row, ask.title or ask.kind)
+        request = new_request(row, "permission", title, ask.details, options=ask.options)
+        request.edits = [edit.model_copy(update={"path": _in_folder(row, edit.path)}) for edit in ask.edits]
         if action:
             request.rule = pattern_for(action)
             request.rule_kind = action.kind
         # What an agent's own "always" allows is up to the agent, and the person can neither see nor revoke it here.
         if once and (request.rule or row.kind != "chat"):
             request.options = [option for option in ask.options if option.kind != "allow_always"]
-        return (await self._ask(request, action)).option
+        return (await self._ask(request, action, ask.call_id)).option
 
     async def ask_form(self, row: ConversationRow, ask: FormAsk) -> Json | None:
         return (
@@ -150,7 +153,7 @@ class Requests:
             tx, row, reply.option or reply.text or ("declined" if reply.values is None else "accepted")
         )
 
-    async def _ask(self, request: Request, action: Action | None = None) -> Reply:
+    async def _ask(self, request: Request, action: Action | None = None, call_id: str = "") -> Reply:
         def expire(tx: Tx) -> None:
             if (row := tx.get(RequestRow, request.id)) and row.is_open:
                 close_request(tx, row, None)
@@ -159,7 +162,7 @@ class Requests:
         self._waiting[request.id] = _Waiting(request.conversation, reply, action)
         try:
             await self._recorder.flush()
-            await self._store.write_eventually(lambda tx: open_request(tx, request))
+            await self._store.write_eventually(lambda tx: open_request(tx, request, call_id))
             return await reply
         finally:
             del self._waiting[request.id]
@@ -170,6 +173,11 @@ class Requests:
         waiting = self._waiting.get(request_id)
         if waiting and not waiting.reply.done():
             waiting.reply.set_result(reply)
+
+
+def _in_folder(row: ConversationRow, text: str) -> str:
+    """Shortens the paths that lie in the conversation's folder."""
+    return text.replace(f"{row.folder}{os.sep}", "") if row.folder else text
 
 
 def _option(options: Sequence[Option], *kinds: str) -> str | None:

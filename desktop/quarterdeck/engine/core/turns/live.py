@@ -9,7 +9,7 @@ from quarterdeck.agents.connection import AgentConnection
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import AGENT_MESSAGE_BYTES
-from quarterdeck.domain.updates import BackgroundUpdate, FormAsk, PermissionAsk, Text, ToolUpdate, Update
+from quarterdeck.domain.updates import BackgroundUpdate, FormAsk, PermissionAsk, Text, ToolUpdate, Update, UsageUpdate
 from quarterdeck.engine.core.turn_policy import SessionSettings, TurnPolicy, inside_folder
 from quarterdeck.engine.core.turns.inbox import Requests
 from quarterdeck.engine.core.turns.recorder import Recorder
@@ -36,6 +36,7 @@ class Live:
         self.session: str | None = None
         self.sandboxed = False  # this process, whatever the setting has become since
         self.in_turn = False
+        self.reported_cost = False
         self.tools_listed = False
         self.warned_of_tools = False
         self.late_output = False
@@ -73,6 +74,7 @@ class Live:
                     self._running_calls.add(update.id)
                 else:
                     self._running_calls.discard(update.id)
+            self.reported_cost |= isinstance(update, UsageUpdate) and update.cost is not None
             self.late_output |= not self.in_turn and isinstance(update, Text | ToolUpdate)
             self._recorder.take(self.row.id, update)
         self.on_activity()

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -16,6 +16,7 @@ from quarterdeck.engine.core.agents import Agents
 from quarterdeck.engine.core.children import Children
 from quarterdeck.engine.core.hooks import Hooks, ToolEndpoint
 from quarterdeck.engine.core.jobs import Jobs
+from quarterdeck.engine.core.spending import note_cost_saved
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.core.turn_policy import SessionSettings
 from quarterdeck.engine.core.turns.apply_updates import close_tool_calls
@@ -160,7 +161,7 @@ class Sessions:
         if session and (fork_of or row.sandboxed != live.sandboxed):
             await self._agents.bring_session(row.agent, row.project, session, inside=live.sandboxed)
         live.connection = await self._agents.connect(
-            row.agent, cwd=spec.cwd, host=live, conversation=row.id, scope=scope
+            row.agent, cwd=spec.cwd, host=live, conversation=row.id, scope=scope, access=spec.access
         )
         self._tokens[live.token] = live
         try:
@@ -217,7 +218,10 @@ class Sessions:
         """Goes on even if the caller is cancelled."""
 
         async def end() -> None:
+            was_at_rest = live.connection.alive and live.reported_cost and not live.in_turn
             await live.connection.close()
+            if was_at_rest:
+                await self._note_cost_saved(live.row.id)
             await self._children.forget(live.connection.process)
             if live.sandboxed:
                 await self._agents.share_sign_in(live.row.agent, live.row.project)
@@ -229,6 +233,10 @@ class Sessions:
         self._ending[task] = live.row.id
         task.add_done_callback(self._ending.pop)
         await asyncio.shield(task)
+
+    async def _note_cost_saved(self, conversation: str) -> None:
+        with suppress(KnownError):  # the next turn's cost is then unknown
+            await self._store.write(lambda tx: note_cost_saved(tx, conversation))
 
     def _died(self, live: Live, error: KnownError, stderr: str) -> None:
         """In a turn, the prompt itself fails. Outside one it matters only if work was going on."""

@@ -36,6 +36,17 @@ def keep_notices_about_repositories() -> None:
 # Agents
 
 
+@step
+def remember_when_limits_end() -> None:
+    op.add_column("agents", sa.Column("limit_ends", sa.Float(), nullable=True))
+    op.execute("UPDATE agents SET limit_ends = limited_until")
+
+
+@step
+def keep_keys_in_the_keyring() -> None:
+    op.add_column("agents", sa.Column("keyring_entry", sa.String(), nullable=True))
+
+
 # Conversations and requests
 
 
@@ -105,6 +116,12 @@ def say_what_a_message_answers() -> None:
 
 
 # Usage
+
+
+@step
+def note_unknown_costs() -> None:
+    op.add_column("conversations", sa.Column("cost_saved", sa.Boolean(), nullable=False, server_default="0"))
+    op.add_column("spending", sa.Column("partial", sa.Boolean(), nullable=False, server_default="0"))
 
 
 # Clients
