@@ -30,7 +30,20 @@ def _tasks(count):
     return [{"title": f"Part {number}", "brief": _BRIEF, "agent": "scripted"} for number in range(count)]
 
 
-def measure_tokens(rig):
+def _judging(count):
+    """What its prompt asks of a coordinator after each result: read the change, then give a verdict."""
+    for number in range(count):
+        task = f"T{number + 1}"
+        yield tool_rule("claude", f"{task} (Part {number})", "read_task", {"task": task}, times=1)
+        verdict = {"tool": "judge_task", "input": {"task": task, "ready": True, "text": "It does what was asked."}}
+        yield {"when": {"after_tool": "read_task", "tool_result": f"{task} [finished]"}, "calls": [verdict]}
+
+
+def _tokens(value):
+    return len(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)) / _CHARACTERS_A_TOKEN
+
+
+def _coordinate(rig, *, judges):
     """Five tasks that finish one by one, so each has a wake to itself. Every request counts in full: no cache."""
     bodies, count = [], 5
 
@@ -43,30 +56,34 @@ def measure_tokens(rig):
     site = rig.site().start()
     site.add_project(max_workers=1)
     model, _, _ = with_claude(rig, site)
-    model.load([tool_rule("claude", "Delegate", "start_tasks", {"tasks": _tasks(count)}, times=1)])
+    judging = _judging(count) if judges else []
+    model.load([tool_rule("claude", "Delegate", "start_tasks", {"tasks": _tasks(count)}, times=1), *judging])
     site.agent.script(
         [{"steps": [{"sleep": 5}, {"write": "${unique}.md", "text": "hello\n"}, {"say": markdown(1500)}]}]
     )
     coordinator = site.say("Delegate", agent="claude")
-    assert [task["state"] for task in site.call("task.list", project="shop")] == ["finished"] * count
+    tasks = site.call("task.list", project="shop")
+    assert [(task["state"], bool(task["verdict"])) for task in tasks] == [("finished", judges)] * count
+    return site, coordinator, list(bodies), sum(map(_tokens, bodies)) / count
 
-    def tokens(value):
-        return len(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)) / _CHARACTERS_A_TOKEN
 
+def measure_tokens(rig):
+    site, coordinator, bodies, for_each_task = _coordinate(rig, judges=False)
     turns = [body for body in bodies if body.get("tools")]
-    schemas = tokens([tool for tool in turns[0]["tools"] if OWN_TOOLS in tool["name"]])
+    schemas = _tokens([tool for tool in turns[0]["tools"] if OWN_TOOLS in tool["name"]])
     wakes = [
-        tokens(each["text"])
+        _tokens(each["text"])
         for each in site.call("conversation.entries", conversation=coordinator)["entries"]
         if each["role"] == "wake"
     ]
     yield Figure(
-        "Coordinator's input for each finished task", "tokens", [sum(map(tokens, bodies)) / count], under=14_000
+        "Coordinator's input for each finished task", "tokens", [for_each_task], under=14_000
     )
-    yield Figure(f"… each of its {len(turns)} requests", "tokens", list(map(tokens, turns)))
-    yield Figure("… our prompt, in each request", "tokens", [tokens(site.call("coordinator.prompt"))])
+    yield Figure(f"… each of its {len(turns)} requests", "tokens", list(map(_tokens, turns)))
+    yield Figure("… our prompt, in each request", "tokens", [_tokens(site.call("coordinator.prompt"))])
     yield Figure("… our tool schemas, in each request", "tokens", [schemas])
     yield Figure("… each wake", "tokens", wakes)
+    yield Figure("… for each task, when it also reads and judges each", "tokens", [_coordinate(rig, judges=True)[-1]])
 
 
 def measure_parking(rig):

@@ -14,7 +14,7 @@ def rule(when, *steps, **conditions):
     return {"when": when, "coordinator": False, "steps": list(steps), **conditions}
 
 
-def tool_rule(when, name, **arguments):
+def tool_rule(when, name, /, **arguments):
     """The coordinator calls a tool once, and says what it answered."""
     steps = [{"mcp": name, "arguments": arguments}, {"say": "${result}"}]
     return {"when": when, "coordinator": True, "times": 1, "steps": steps}
@@ -62,7 +62,7 @@ class Crew:
     async def at_gate(self, name):
         await until(lambda: name in self.deck.agent.results("gate"))
 
-    async def use_tool(self, name, **arguments):
+    async def use_tool(self, name, /, **arguments):
         word = f"use-{len(self.rules)}."
         self.script(tool_rule(word, name, **arguments))
         coordinator = await self.deck.say(word)
