@@ -76,9 +76,7 @@ def measure_tokens(rig):
         for each in site.call("conversation.entries", conversation=coordinator)["entries"]
         if each["role"] == "wake"
     ]
-    yield Figure(
-        "Coordinator's input for each finished task", "tokens", [for_each_task], under=14_000
-    )
+    yield Figure("Coordinator's input for each finished task", "tokens", [for_each_task], under=14_000)
     yield Figure(f"… each of its {len(turns)} requests", "tokens", list(map(_tokens, turns)))
     yield Figure("… our prompt, in each request", "tokens", [_tokens(site.call("coordinator.prompt"))])
     yield Figure("… our tool schemas, in each request", "tokens", [schemas])

@@ -50,7 +50,9 @@ def summary_facts(task: Record) -> list[Fact]:
     check = evidence.check_fact(task)
     if check is None and evidence.change_facts(task["evidence"]):
         check = evidence.unchecked_fact()
-    facts = [check, findings_count(task), opinion_summary(task)]
+    facts = [check, findings_count(task)]
+    if (opinion := opinion_summary(task)) and opinion.tone != "warning":  # a no is the task's reason already
+        facts.append(opinion)
     if task["state"] != "merged":
         facts.append(evidence.merge_fact(task))
     if task["pull_request"]:

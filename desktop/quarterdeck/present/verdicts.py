@@ -4,11 +4,16 @@ from quarterdeck.present.evidence import Fact, Record
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.text.i18n import Tr
 
+_ON_A_CARD = 120  # characters
 
-def _fact(speaker: str, opinion: Record) -> Fact:
+
+def _fact(speaker: str, opinion: Record, limit: int | None = None) -> Fact:
     """An opinion is no evidence, so a yes is never green."""
     key = f"reviews.{speaker}_{'yes' if opinion['ready'] else 'no'}"
-    text = Tr(key, agent=opinion.get("agent", ""), text=one_line(opinion["text"]))
+    said = one_line(opinion["text"])
+    if limit and len(said) > limit:
+        said = said[: limit - 1].rstrip() + "…"
+    text = Tr(key, agent=opinion.get("agent", ""), text=said)
     return Fact(text, "muted" if opinion["ready"] else "warning", "eye" if speaker == "reviewer" else "compass")
 
 
@@ -26,10 +31,11 @@ def comment_fact(review: Record, comment: Record) -> Fact:
 
 
 def open_opinions(task: Record) -> list[Fact]:
-    """Those that bear on a decision that is still to be made."""
+    """For a card: the start of those that bear on a decision that is still to be made."""
     if task["state"] != "finished":
         return []
-    return [fact for fact in (verdict_fact(task), review_fact(task)) if fact]
+    opinions = {"coordinator": task.get("verdict"), "reviewer": task.get("review")}
+    return [_fact(speaker, each, _ON_A_CARD) for speaker, each in opinions.items() if each]
 
 
 def opinion_summary(task: Record) -> Fact | None:

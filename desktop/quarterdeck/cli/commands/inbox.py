@@ -14,6 +14,8 @@ def _request(request: Json) -> str:
     choices = [(each["id"], each["name"]) for each in request["options"]]
     choices += [(name, each.get("title") or each.get("type")) for name, each in schema.get("properties", {}).items()]
     hint = tr(f"cli_inbox.how_{request['kind']}", id=request["id"])
+    if request["kind"] == "question" and request["options"]:
+        hint = f"quarterdeck answer {request['id']} {request['options'][0]['id']}"
     rule = request["rule"] and tr("cli_inbox.always", rule=request["rule"])
     details = request["details"] if request["details"] != request["title"] else ""
     if edits := [edit for edit in request.get("edits", []) if edit["hunks"]]:

@@ -33,6 +33,10 @@ _OWN_TOOLS = {
     **dict.fromkeys(("list_tasks", "read_task", "list_roles"), "square-kanban"),
     **dict.fromkeys(("read_memory", "write_memory", "review_memory"), "book-open"),
     **dict.fromkeys(("ask_person", "ask_coordinator"), "message-circle-question-mark"),
+    **dict.fromkeys(("read_task_file", "read_diff"), "file-text"),
+    **dict.fromkeys(("judge_task", "submit_review"), "eye"),
+    **dict.fromkeys(("propose_merge", "update_task"), "git-merge"),
+    "read_history": "history",
     "propose_trigger": "zap",
 }
 _SERVER_WORDS = ("mcp", "quarterdeck", "server", "tool")
