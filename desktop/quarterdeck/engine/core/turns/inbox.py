@@ -57,8 +57,10 @@ class Requests:
     async def inbox(self) -> list[Request]:
         return await self._store.read(open_requests)
 
-    async def ask_permission(self, row: ConversationRow, ask: PermissionAsk, *, sandboxed: bool = False) -> str | None:
-        is_free = ask.own_tool or (sandboxed and row.kind == "worker" and _stays_in_sandbox(ask))
+    async def ask_permission(
+        self, row: ConversationRow, ask: PermissionAsk, *, free_in_sandbox: bool = False
+    ) -> str | None:
+        is_free = ask.own_tool or (free_in_sandbox and _stays_in_sandbox(ask))
         verdict = "allow" if is_free else await self._hooks.policies[row.kind].judge(row, ask)
         if verdict == "refuse":
             return _option(ask.options, "reject_once", "reject_always")
