@@ -54,6 +54,8 @@ class Conversation(Model):
     role: str | None = None
     assignee: str
     folder: str | None = None
+    branch: str | None = None  # of a fork's own worktree
+    fork_start: str | None = None  # where that fork's work begins; set while it can become a task
     coordinator: Marker | None = None
     leads: bool = False  # it is its project's coordinator, not a fork or an earlier one
     forked_from: str | None = None

@@ -20,12 +20,21 @@ class ChangedFile(Model):
     patch: str = ""  # this file's unified diff; empty for a binary or huge file
 
 
+class LineComment(Model):
+    path: str
+    line: int
+    side: Literal["old", "new"] = "new"
+    quote: str = ""
+    text: str
+
+
 class Diff(Model):
     base: str
     commit: str
     files: list[ChangedFile] = []
     edited_tests: list[EditedTest] = []
     uncommitted: list[str] = []  # paths whose edits are in the worktree, and not yet in `commit`
+    sent_comments: list[LineComment] = []  # those of the person's last review
 
 
 def patch_text(diff: Diff) -> str:
@@ -40,10 +49,17 @@ def _patch_of(file: ChangedFile) -> str:
 
 
 class LineComment(Model):
+class DiffScope(Model):
+    """Which of a task's changes to read, and with how much around them."""
+
+    since_review: bool = False
+    turn: int | None = None
+    context: int = 3
+    paths: list[str] = []
+
+
+class TaskFile(Model):
     path: str
-    line: int
-    side: Literal["old", "new"] = "new"
-    quote: str = ""
     text: str
 
 

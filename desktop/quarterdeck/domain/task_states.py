@@ -39,6 +39,9 @@ Offer = Literal[
     "ask-review",
     "send-review",
     "try",
+    "rewind",
+    "discard",
+    "undo",
     "pr-open",
     "pr-push",
     "pr-send",
@@ -67,6 +70,8 @@ class TaskFacts:
     held: bool = False  # the person stopped its worker
     archived: bool = False
     has_branch: bool = False
+    has_checkpoints: bool = False
+    has_reversals: bool = False  # a rewind or a discard since its last turn
     has_worktree: bool = False
     set_up: bool = False
     has_changes: bool = False
@@ -210,6 +215,12 @@ _BEFORE_LANDING: _Guards = [
     ("tasks.NOT_FINISHED", lambda task: not _is_finished(task)),
     ("tasks.NOTHING_TO_MERGE", lambda task: not task.has_changes),
 ]
+_BEFORE_GOING_BACK: _Guards = [
+    ("tasks.TASK_ARCHIVED", lambda task: task.archived),
+    ("going_back.STOP_FIRST", lambda task: task.turn != "idle" or (task.has_queued_message and not task.held)),
+    ("tasks.ALREADY_CLOSED", lambda task: _is_closed_or_merging(task) or task.is_landing),
+    ("tasks.NO_WORKTREE", lambda task: not task.has_branch),
+]
 _GUARDS: dict[Action, _Guards] = {
     "merge": _BEFORE_LANDING,
     "approve": _BEFORE_LANDING,
@@ -247,6 +258,9 @@ _GUARDS: dict[Action, _Guards] = {
         ("tasks.NOT_FINISHED", lambda task: not _is_finished(task)),
     ],
     "try": [("tasks.NO_WORKTREE", lambda task: not task.has_worktree)],
+    "rewind": [*_BEFORE_GOING_BACK, ("going_back.NO_TURNS", lambda task: not task.has_checkpoints)],
+    "discard": _BEFORE_GOING_BACK,
+    "undo": [*_BEFORE_GOING_BACK, ("going_back.NOTHING_TO_UNDO", lambda task: not task.has_reversals)],
     "pr-open": [
         ("tasks.ALREADY_CLOSED", _is_closed_or_merging),
         ("tasks.NOT_FINISHED", lambda task: task.phase != "finished"),

@@ -122,6 +122,8 @@ class Task(Model):
     approval_ended: Phrase | None = None  # why, until it is approved again or merged
     reviewed_commit: str | None = None  # the last that the person reviewed or approved
     preview_url: str | None = None  # while "Try it" runs
+    turns: list[int] = []  # those whose changes are recorded, to be read or rewound to
+    undoes: Phrase | None = None  # the rewind or discard that `undo` would take back
     actions: list[str] = []  # what its state allows the person, named as the `task` and `pr` subcommands
     next_action: str | None = None  # the one of them that would move it on
 
@@ -147,3 +149,7 @@ def standing(task: Task) -> list[str]:
     if task.approved:
         parts.append("approved")
     return parts
+class TryOutput(Model):
+    text: str  # with the terminal's escapes
+    version: int
+    running: bool

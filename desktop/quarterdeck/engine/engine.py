@@ -23,6 +23,8 @@ from quarterdeck.engine.core.hooks import ToolEndpoint
 from quarterdeck.engine.core.presets import Presets
 from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.engine.core.timings import Timings
+from quarterdeck.engine.lifecycle.adopting import Adopting
+from quarterdeck.engine.lifecycle.going_back import GoingBack
 from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.reviews import Reviews
 from quarterdeck.engine.lifecycle.service import Tasks
@@ -60,6 +62,8 @@ class Engine:
         self.tasks = Tasks(core, task_parts)
         self.disk = CheckFolderDisk(core, task_parts.checkouts)  # after the tasks, which it must outlast
         self.reviews = Reviews(core, task_parts)
+        self.going_back = GoingBack(core, task_parts.worktrees, task_parts.jobs, task_parts.checks)
+        self.adopting = Adopting(core, task_parts.worktrees, task_parts.checks)
         self.following = task_parts.following
         self.pulls = Pulls(core, task_parts.forge_merges, task_parts.folders)
         self.memory = Memory(core)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from quarterdeck.domain.diffs import Diff
+from quarterdeck.domain.diffs import Diff, LineComment
 from quarterdeck.present.evidence import Fact, Record
 from quarterdeck.present.findings import finding_fact
 from quarterdeck.present.patch import Hunk, Line
-from quarterdeck.present.plain_text import one_line
+from quarterdeck.present.plain_text import one_line, visible
 from quarterdeck.present.verdicts import comment_fact
 from quarterdeck.text.i18n import Tr
 
@@ -20,6 +20,7 @@ class DiffMark:
     fact: Fact
     lines: range | None = None
     side: str = "new"
+    comment: LineComment | None = None  # one that the person has sent
 
     def locate(self, hunks: Sequence[Hunk]) -> Line | None:
         """The last changed line among its own, or else the last that the diff shows."""
@@ -35,6 +36,11 @@ class DiffMark:
                     inside.append(line)
         changed = [line for line in inside if line.sign != " "]
         return (changed or inside)[-1] if inside else None
+
+
+def sent_mark(comment: LineComment) -> DiffMark:
+    fact = Fact(Tr("reading.sent_comment", text=visible(comment.text.strip())), "muted", "send")
+    return DiffMark(fact, range(comment.line, comment.line + 1), comment.side, comment)
 
 
 def marks_by_path(task: Record, diff: Diff, *, since_review: bool = False) -> dict[str, list[DiffMark]]:
@@ -60,6 +66,8 @@ def marks_by_path(task: Record, diff: Diff, *, since_review: bool = False) -> di
     for test in diff.edited_tests:
         fact = Fact(Tr("findings.edited_test", name=one_line(test.name)), "accent", "pencil")
         marks[test.path].append(DiffMark(fact, lines(test.path, test.line, test.last_line)))
+    for sent in diff.sent_comments:
+        marks[renamed.get(sent.path, sent.path)].append(sent_mark(sent))
     for path in diff.uncommitted:
         marks[path].append(DiffMark(Fact(Tr("findings.uncommitted"), "muted", "square-pen")))
     return marks

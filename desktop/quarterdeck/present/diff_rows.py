@@ -1,13 +1,14 @@
 """A whole diff as one list of rows, with where each begins. No text is laid out here, so it is quick at any size."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
 from quarterdeck.domain.diffs import LineComment
-from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.changed_file import LONGEST_LINE, UNKNOWN_END, ShownFile
+from quarterdeck.present.diff_marks import DiffMark
 from quarterdeck.present.evidence import Fact
 from quarterdeck.present.patch import Line
 from quarterdeck.text.i18n import tr
@@ -26,10 +27,18 @@ class DiffRow:
     text: str = ""
     comment: LineComment | None = None
     fact: Fact | None = None  # of a mark
+    hidden: range | None = None  # the unchanged lines that it stands for, by their new numbers
 
     def line(self, side: Side) -> Line | None:
         """That side's line, or failing that the other's."""
         return (self.old or self.new) if side == "old" else (self.new or self.old)
+
+    @property
+    def hidden_words(self) -> str:
+        if not self.hidden:
+            return ""
+        is_counted = self.hidden.stop != UNKNOWN_END
+        return tr("reading.hidden_lines", count=len(self.hidden)) if is_counted else tr("reading.more_lines")
 
     @property
     def changed(self) -> bool:
@@ -56,16 +65,25 @@ def wrap(text: str, columns: int) -> tuple[list[int], int]:
     return starts, hang
 
 
-def locate(comment: LineComment, file: ShownFile) -> Line | None:
+def locate(comment: LineComment, lines: Iterable[Line]) -> Line | None:
     """The line that a comment is about: the nearest with its words, since a new commit may have moved it."""
     words = comment.quote.rpartition("\n")[2]
     found = [
         (abs(number - comment.line), number, line)
-        for hunk in file.hunks
-        for line in hunk.lines
+        for line in lines
         if line.text.removesuffix("\r")[:LONGEST_LINE] == words and (number := getattr(line, comment.side)) is not None
     ]
     return min(found, key=lambda each: each[:2])[2] if found else None
+
+
+def shown_lines(file: ShownFile) -> Iterator[Line]:
+    return (line for hunk in file.hunks for line in hunk.lines)
+
+
+def _line_of(mark: DiffMark, file: ShownFile) -> Line | None:
+    """A sent comment whose line has since been rewritten stays at that line's number."""
+    quoted = locate(mark.comment, shown_lines(file)) if mark.comment and mark.comment.quote else None
+    return quoted or mark.locate(file.hunks)
 
 
 def _file_rows(file: ShownFile, comments: Sequence[LineComment], split: bool) -> Iterator[DiffRow]:
@@ -75,18 +93,20 @@ def _file_rows(file: ShownFile, comments: Sequence[LineComment], split: bool) ->
     yield from (DiffRow("note", file, text=note) for note in file.notes())
     under: dict[Line | None, list[DiffRow]] = {}
     for mark in file.marks:
-        rows = under.setdefault(mark.locate(file.hunks), [])
+        rows = under.setdefault(_line_of(mark, file), [])
         if not any(row.fact is mark.fact for row in rows):
             rows.append(DiffRow("mark", file, text=str(mark.fact.text), fact=mark.fact))
     for comment in comments:
-        line = locate(comment, file)
+        line = locate(comment, shown_lines(file))
         if line is not None:
             comment.line = getattr(line, comment.side)
         under.setdefault(line, []).append(DiffRow("comment", file, comment=comment))
     yield from under.pop(None, ())
+    unseen = 1
     for hunk in file.hunks:
         if max(hunk.old_start, hunk.new_start) > 1:
-            yield DiffRow("hunk", file, text=hunk.heading)
+            yield DiffRow("hunk", file, text=hunk.heading, hidden=range(unseen, hunk.new_start))
+        unseen = next((line.new + 1 for line in reversed(hunk.lines) if line.new), unseen)
         single = ((None if line.sign == "+" else line, None if line.sign == "-" else line) for line in hunk.lines)
         for old, new in hunk.pairs() if split else single:
             yield DiffRow("line", file, old, new)
@@ -94,6 +114,8 @@ def _file_rows(file: ShownFile, comments: Sequence[LineComment], split: bool) ->
                 yield from (*under.pop(old, ()), *under.pop(new, ()))
             if file.file.kind != "link" and ((old and old.ends_bare) or (new and new.ends_bare)):
                 yield DiffRow("hunk", file, text=tr("review.no_final_newline"))
+    if rest := file.hidden_after():
+        yield DiffRow("hunk", file, hidden=rest)
 
 
 class DiffRows:
@@ -116,6 +138,8 @@ class DiffRows:
         first = self.headers.get(earlier.file.path, 0)
         line = earlier.line("new")
         number = earlier.comment.line if earlier.comment else (line.new or line.old or 0) if line else 0
+        if earlier.hidden:
+            number = earlier.hidden.start
         nearest = first
         for index in range(first + 1, len(self.rows)):
             row = self.rows[index]

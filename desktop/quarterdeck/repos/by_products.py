@@ -71,6 +71,11 @@ def recorded(git_dir: Path) -> set[str]:
     return set(os.fsdecode(record.read_bytes()).split("\0")) if record.exists() else set()
 
 
+def count_as_by_products(folder: Path, git_dir: Path, paths: list[str]) -> None:
+    stamps = recorded(git_dir) | set(_stamps(folder, paths).values())
+    write_atomically(git_dir / _RECORD, os.fsencode("\0".join(stamps)))
+
+
 def without_by_products(folder: Path, git_dir: Path, paths: list[str]) -> list[str]:
     made = recorded(git_dir)
     stamps = _stamps(folder, paths) if made else {}

@@ -84,7 +84,7 @@ async def take_candidate(source: Source, message: str) -> Change:
     await git(folder, "update-ref", "-m", "quarterdeck: candidate", "--stdin", stdin="".join(lines).encode())
     if not on_branch:
         await git(folder, "symbolic-ref", "HEAD", branch)
-    await _end_merge(folder, git_dir)
+    await end_merge(folder, git_dir)
     if "incoming" in kept:
         await git(folder, "update-ref", "-d", source.refs.name("incoming"))
     return Change(start, head)
@@ -179,7 +179,7 @@ async def _check_out(folder: Path, git_dir: Path, staged: Staged, tree: str) -> 
     await asyncio.to_thread(staged.index.replace, git_dir / "index")
 
 
-async def _end_merge(folder: Path, git_dir: Path) -> None:
+async def end_merge(folder: Path, git_dir: Path) -> None:
     def remove_files() -> None:
         for name in _MERGE_FILES:
             (git_dir / name).unlink(missing_ok=True)

@@ -21,10 +21,12 @@ from quarterdeck.system.decoding import decode_text
 from quarterdeck.system.launcher import Policy, Scope, launch
 from quarterdeck.system.processes import ProcessId, end_tree
 from quarterdeck.system.shortages import shortage
+from quarterdeck.system.terminal import Terminal
 from quarterdeck.text.escapes import without_escapes
 
 LOG_BYTES = 4 * MB  # past this the older half goes
 
+_WATCHED = {"TERM": "xterm-256color", "FORCE_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
 _ASSIGNED = re.compile(rb"""^[^=:#\n]+[=:][ \t]*["']?([^\s"']{8,})""", re.MULTILINE)
 _TROUBLE = re.compile(r"\b(errors?|fail(ed|ure|ing)?|panic(ked)?|exception|traceback|not ok)\b|Error\b|^E  ", re.I)
 
@@ -63,14 +65,21 @@ def _open_log(log: Path) -> BinaryIO:
     return log.open("w+b", buffering=0)
 
 
-def _copy_output(descriptor: int, log: BinaryIO, private: list[bytes]) -> None:
+def _read_chunk(pipe: BinaryIO) -> bytes:
+    try:
+        return pipe.read(64 * KB)
+    except OSError:  # how a terminal says that its program has ended
+        return b""
+
+
+def _copy_output(descriptor: int, log: BinaryIO, private: list[bytes], terminal: Terminal | None) -> None:
     with open(descriptor, "rb", buffering=0) as pipe, log:
         held = b""
-        while (chunk := pipe.read(64 * KB)) or held:
+        while (chunk := _read_chunk(pipe)) or held:
             text = held + chunk
             held = b""
-            if chunk and private and len(text) < MB:  # a value may be split between two reads, but not two lines
-                end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+            if chunk and private and len(text) < MB:  # a value may be split between two reads, but holds no space
+                end = max(map(text.rfind, (b"\n", b"\r", b" "))) + 1
                 text, held = text[:end], text[end:]
             for value in private:
                 text = text.replace(value, b"***")
@@ -81,6 +90,8 @@ def _copy_output(descriptor: int, log: BinaryIO, private: list[bytes]) -> None:
                     newer = log.read()
                     log.truncate(log.seek(0))
                     log.write(newer)
+            if terminal:
+                terminal.on_output()
 
 
 async def run_command(
@@ -92,26 +103,27 @@ async def run_command(
     env: Mapping[str, str] | None = None,
     on_start: Callable[[ProcessId], Awaitable[None]] | None = None,
     scope: Scope | None = None,
+    terminal: Terminal | None = None,
 ) -> Outcome:
     """However it ends, cancelling included, nothing that it started is left running.
 
     `folder` is the top of a checkout. The command runs in the folder of its `scope`, which is `folder` by default.
     """
-    policy = Policy("command", scope or Scope(folder), env={"NO_COLOR": "1", **(env or {})})
+    policy = Policy("command", scope or Scope(folder), env={**(_WATCHED if terminal else {"NO_COLOR": "1"}), **(env or {})})
     private = await asyncio.to_thread(private_values, folder, await git_folder(folder))
     began = time.monotonic()
     # Our own pipe: with asyncio's, waiting for the command would also wait for what it left in the background.
-    reading, writing = os.pipe()
+    reading, writing, keys = terminal.open() if terminal else (*os.pipe(), asyncio.subprocess.DEVNULL)
     try:
         copier = threading.Thread(
-            target=_copy_output, args=(reading, await asyncio.to_thread(_open_log, log), private), daemon=True
+            target=_copy_output, args=(reading, await asyncio.to_thread(_open_log, log), private, terminal), daemon=True
         )
         copier.start()
         reading = -1
         process, identity = await launch(
             _shell(command),
             policy,
-            stdin=asyncio.subprocess.DEVNULL,
+            stdin=keys,
             stdout=writing,
             stderr=writing,
         )
@@ -119,6 +131,8 @@ async def run_command(
         raise shortage(error, log) or KnownError("repos.COMMAND_NOT_STARTED", command=command, cause=error) from error
     finally:
         os.close(writing)
+        if terminal:
+            os.close(keys)
         if reading >= 0:
             os.close(reading)
     try:
@@ -137,13 +151,18 @@ async def run_command(
     return Outcome(status, time.monotonic() - began)
 
 
-def _read_end(log: Path, size: int) -> str:
+def log_as_printed(log: Path, size: int) -> str:
+    """Its end, with the terminal's escapes."""
     try:
         with log.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - size))
-            text = file.read().decode(errors="replace")
+            return file.read().decode(errors="replace")
     except FileNotFoundError:
         return ""
+
+
+def _read_end(log: Path, size: int) -> str:
+    text = log_as_printed(log, size)
     # A progress bar redraws its line after a carriage return; only the last drawing matters.
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in without_escapes(text).split("\n"))
 

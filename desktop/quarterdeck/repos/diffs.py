@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import difflib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,8 +79,13 @@ def parse_changes(items: list[str]) -> list[Change]:
     return [Change(*record, lines) for record, lines in zip(records, counts, strict=True)]
 
 
-async def changes_between(folder: Path, old: str, new: str) -> list[Change]:
-    return parse_changes((await git(folder, *_COMPARE, "-z", "--raw", "--numstat", old, new, config=_SKIP_HUGE)).items)
+def _only(paths: Sequence[str]) -> list[str]:
+    return ["--", *(f":(literal){path}" for path in paths)]
+
+
+async def changes_between(folder: Path, old: str, new: str, paths: Sequence[str] = ()) -> list[Change]:
+    output = await git(folder, *_COMPARE, "-z", "--raw", "--numstat", old, new, *_only(paths), config=_SKIP_HUGE)
+    return parse_changes(output.items)
 
 
 async def changed_paths(folder: Path, old: str, new: str) -> list[str]:
@@ -139,14 +145,14 @@ async def _generated(folder: Path, paths: list[str]) -> set[str]:
     }
 
 
-def _compare_texts(file: ChangedFile, old: str, new: str) -> None:
+def _compare_texts(file: ChangedFile, old: str, new: str, context: int) -> None:
     names = (f"a/{file.old_path or file.path}", f"b/{file.path}")
-    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), *names, lineterm=""))
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), *names, n=context, lineterm=""))
     file.patch = "\n".join([f"diff --git {names[0]} {names[1]}", *lines, ""])
     file.added, file.removed = (sum(line[0] == sign for line in lines[2:]) for sign in "+-")
 
 
-async def _show_unfiltered(folder: Path, changes: list[Change], files: list[ChangedFile]) -> None:
+async def _show_unfiltered(folder: Path, changes: list[Change], files: list[ChangedFile], context: int) -> None:
     """An encrypted file or an LFS pointer is shown by what it stands for."""
     filters = await filters_of(folder, [change.path for change in changes])
     opaque = [
@@ -159,18 +165,18 @@ async def _show_unfiltered(folder: Path, changes: list[Change], files: list[Chan
             continue  # the pointer says how large it is
         with suppress(KnownError):  # locked, or out of reach: it is shown as stored
             contents = {blob: await checked_out(folder, change.path, blob, HUGE_FILE_BYTES) for blob in change.contents}
-            await asyncio.to_thread(_show_contents, change, file, contents)
+            await asyncio.to_thread(_show_contents, change, file, contents, context)
 
 
-def _show_contents(change: Change, file: ChangedFile, contents: dict[str, bytes | None]) -> None:
+def _show_contents(change: Change, file: ChangedFile, contents: dict[str, bytes | None], context: int) -> None:
     texts = _texts_among({blob: content for blob, content in contents.items() if content is not None})
     if len(texts) == len(contents):
         file.kind = "text"
-        _compare_texts(file, texts.get(change.blobs[0], ""), texts.get(change.blobs[1], ""))
+        _compare_texts(file, texts.get(change.blobs[0], ""), texts.get(change.blobs[1], ""), context)
 
 
 def _describe(
-    changes: list[Change], sections: list[bytes], sizes: dict[str, int], texts: dict[str, str], generated: set[str]
+    changes: list[Change], sections: list[bytes], sizes: dict[str, int], texts: dict[str, str], generated: set[str], context: int
 ) -> list[ChangedFile]:
     files = []
     remaining = iter(sections)
@@ -195,7 +201,7 @@ def _describe(
             elif change.path in generated:
                 file.kind = "generated"
         elif all(blob in texts for blob in change.contents):
-            _compare_texts(file, texts.get(change.blobs[0], ""), texts.get(change.blobs[1], ""))
+            _compare_texts(file, texts.get(change.blobs[0], ""), texts.get(change.blobs[1], ""), context)
             file.encoding = "UTF-16"
         else:
             file.kind = "binary"
@@ -203,19 +209,21 @@ def _describe(
     return files
 
 
-async def read_diff(folder: Path, old: str, new: str) -> Diff:
-    changes = await changes_between(folder, old, new)
+async def read_diff(folder: Path, old: str, new: str, *, context: int = 3, paths: Sequence[str] = ()) -> Diff:
+    """With `context` lines around each change, and of `paths` alone if there are any."""
+    context = min(context, HUGE_FILE_BYTES)  # git's count overflows
+    changes = await changes_between(folder, old, new, paths)
     if not changes:
         return Diff(base=old, commit=new)
-    patches = await git(folder, *_COMPARE, "--patch", old, new, config=_SKIP_HUGE, limit=ALL_PATCHES_BYTES)
+    patches = await git(folder, *_COMPARE, f"--unified={context}", old, new, *_only(paths), config=_SKIP_HUGE, limit=ALL_PATCHES_BYTES)
     sizes = await blob_sizes(folder, [blob for change in changes if change.lines is None for blob in change.contents])
     texts = await _utf16_texts(folder, sizes)
     generated = await _generated(folder, [change.path for change in changes])
 
     def describe() -> list[ChangedFile]:
         sections = _SECTION.split(patches.data)
-        return _describe(changes, sections[:-1] if patches.cut else sections, sizes, texts, generated)
+        return _describe(changes, sections[:-1] if patches.cut else sections, sizes, texts, generated, context)
 
     files = await asyncio.to_thread(describe)
-    await _show_unfiltered(folder, changes, files)
+    await _show_unfiltered(folder, changes, files, context)
     return Diff(base=old, commit=new, files=files)

@@ -16,6 +16,7 @@ from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.actions import action_label
+from quarterdeck.ui import going_back
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import (
     CheckBox,
@@ -209,6 +210,9 @@ TASK_ACTIONS = {
         TaskAction("send-findings", "send", lambda target: target.call(tasks.SendFindings)),
         TaskAction("recheck", "refresh-cw", lambda target: target.call(tasks.RecheckTask)),
         TaskAction("try", "play", _toggle_try),
+        TaskAction("rewind", "history", going_back.choose_and_rewind, "Ctrl+Shift+R"),
+        TaskAction("discard", "file-minus", going_back.choose_and_discard),
+        TaskAction("undo", "undo-2", going_back.undo),
         TaskAction("ask-review", "eye", _ask_for_review),
         TaskAction("send-review", "send", lambda target: target.call(tasks.PassOnReview)),
         TaskAction("pr-open", "git-pull-request", _open_pull_request),

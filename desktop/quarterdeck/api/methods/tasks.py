@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import NonNegativeInt
+
 from quarterdeck.api.contract import Command, Query, Returns
 from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.base import Model
@@ -63,9 +65,9 @@ class GetTaskDetails(_TaskQuery, Returns[TaskDetails]):
 
 
 class GetDiff(_TaskCommand, Returns[Diff]):
-    """The task's changes against its base, or since the person's last review.
+    """The task's changes against its base, since the person's last review, or in one turn.
 
-    For the person, it first commits their own edits to a finished task. Anyone may call it, and a repeat reads afresh.
+    It commits nothing. Anyone may call it, and a repeat reads afresh.
     """
 
     method = "task.diff"
@@ -73,6 +75,9 @@ class GetDiff(_TaskCommand, Returns[Diff]):
     keeps_receipt = False
     after_crash = "repeat"
     since_review: bool = False
+    turn: int | None = None  # one of `Task.turns`
+    context: NonNegativeInt = 3  # unchanged lines around each change
+    paths: list[str] = []  # only these; a renamed file needs both its names
 
 
 class ReadLog(_TaskQuery, Returns[str]):

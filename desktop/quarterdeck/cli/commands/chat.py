@@ -102,6 +102,7 @@ direct(
 direct("chat rename ID TITLE", "cli_chat.rename", "conversation.rename", show=said("cli_chat.renamed"))
 direct("chat assign ID ASSIGNEE", "cli_chat.assign", "conversation.assign", show=said("cli_chat.assigned"))
 direct("chat fork ID [--worktree] [--summary]", "cli_chat.fork", "conversation.fork", show=said("cli_chat.made"))
+direct("chat make-task ID", "cli_chat.make_task", "conversation.make_task", show=said("cli_chat.made_task"))
 direct("chat archive ID", "cli_chat.archive", "conversation.archive", show=said("cli_chat.archived"))
 direct("chat unarchive ID", "cli_chat.unarchive", "conversation.archive", show=said("cli_chat.back"), archived=False)
 direct("chat delete ID", "cli_chat.delete", "conversation.delete", show=said("cli_chat.deleted"))

@@ -98,6 +98,7 @@ def _show(task: Json) -> str:
         (tr("cli_task.changed"), _changes(task)),
         (tr("cli_task.check"), task["check"] and _check_in_full(task)),
         (tr("evidence.failed_tests"), "\n".join(failed_tests(task))),
+        (tr("cli_task.turns"), ", ".join(map(str, task.get("turns", [])))),
         (tr("cli_task.after"), ", ".join(task["after"])),
         (tr("cli_task.branch"), f"{task['branch']} → {details['base']}"),
         (tr("cli_task.commits"), "\n".join(details["commits"])),
@@ -140,6 +141,10 @@ def _patch(diff: Json) -> str:
     return "\n".join([*heading, *map(file, diff["files"])]) or tr("cli_task.no_changes")
 
 
+def _went_back(task: Json) -> str:
+    return "\n".join([phrase(task["undoes"]), tr("cli_task.undo_hint")])
+
+
 @command(
     "task start PROJECT TITLE --brief TEXT [--agent NAME] [--after TASK]... [--role NAME] [--repository NAME]"
     " [--key KEY]",
@@ -159,10 +164,19 @@ def show(cli: Cli, project: str, task: str) -> Json:
     return {**cli.call("task.get", project=project, task=task), "details": details}
 
 
-@command("task diff PROJECT TASK [--since-review]", "cli_task.diff", show=_patch)
-def diff(cli: Cli, project: str, task: str, since_review: bool) -> Json:
-    found = cli.call("task.diff", project=project, task=task, since_review=since_review)
+@command("task diff PROJECT TASK [--since-review] [--turn N] [--context N]", "cli_task.diff", show=_patch)
+def diff(cli: Cli, project: str, task: str, since_review: bool, **given: int | None) -> Json:
+    scope = {name: value for name, value in given.items() if value is not None}
+    found = cli.call("task.diff", project=project, task=task, since_review=since_review, **scope)
     return {**found, "patch": "".join(each["patch"] for each in found["files"])}
+
+
+direct("task file PROJECT TASK PATH", "cli_task.file", "task.file", show=lambda file: file["text"].removesuffix("\n"))
+direct("task files PROJECT TASK", "cli_task.files", "task.files", show=lambda paths: "\n".join(map(one_line, paths)))
+direct("task rewind PROJECT TASK --turn N", "cli_task.rewind", "task.rewind", show=_went_back)
+direct("task discard PROJECT TASK PATH", "cli_task.discard", "task.discard", show=_went_back)
+direct("task undo PROJECT TASK", "cli_task.undo", "task.undo", show=said("cli_task.undone"))
+direct("task type PROJECT TASK TEXT", "cli_task.type", "task.try_input", show=said("cli_task.typed"))
 
 
 @command("task log PROJECT TASK [--of setup|check|merge|run]", "cli_task.log", show=lambda value: str(value["text"]))

@@ -18,16 +18,18 @@ from quarterdeck.engine.core.turns.messages import check_text, drop_waiting_mess
 from quarterdeck.engine.core.turns.recap import recap_of, summary
 from quarterdeck.repos.folders import delete_folder
 from quarterdeck.repos.git import git
+from quarterdeck.repos.refs import commit_tree, set_ref, tree_of
 from quarterdeck.repos.snapshots import working_tree
 from quarterdeck.repos.worktrees import create_worktree, remove_worktree, unused_branch
 from quarterdeck.store.cards import conversation_view
 from quarterdeck.store.columns import new_id
 from quarterdeck.store.entries import Transcript, files_folder
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
+from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 
-_INHERITED = ("title", "role", "prefix", "folder", "marker", "follows", "chosen", "options", "commands")
 _SESSION = ("session", "introduced", "recap", "briefed", "context", "cost", "cost_saved")
+_INHERITED = ("title", "role", "prefix", "folder", "branch", "fork_start", "marker", "follows", "chosen", "options", "commands")
 
 
 class Forks(Service):
@@ -46,8 +48,8 @@ class Forks(Service):
             if worktree and source.kind == "coordinator":
                 note = Phrase.of("forks.coordinator_stays")
             elif worktree:
-                folder, branch = await self._new_worktree(source, str(fields["id"]), undo)
-                fields["folder"] = str(folder)
+                folder, branch, start = await self._new_worktree(source, str(fields["id"]), undo)
+                fields |= {"folder": str(folder), "branch": branch, "fork_start": start}
                 note = Phrase.of("forks.in_worktree", folder=folder, branch=branch)
             async with self._branch(caller, source, None, native=native, fields=fields) as row:
                 await self.core.recorder.note(row.id, note or Phrase.of("forks.forked"))
@@ -128,8 +130,11 @@ class Forks(Service):
                 raise KnownError("forks.FORK_UNSUPPORTED", agent=source.agent) from error
             raise
 
-    async def _new_worktree(self, source: ConversationRow, name: str, undo: AsyncExitStack) -> tuple[Path, str]:
-        """Holds the source's uncommitted edits too, since its conversation assumes them."""
+    async def _new_worktree(self, source: ConversationRow, name: str, undo: AsyncExitStack) -> tuple[Path, str, str]:
+        """Holds the source's uncommitted edits too, since its conversation assumes them.
+
+        Returns its folder, its branch, and a commit of all that it was given.
+        """
         origin = Path(source.folder or "")
         folder = self.core.home / "projects" / source.project / "forks" / name
         if source.folder is None or not await asyncio.to_thread(origin.is_dir):
@@ -138,12 +143,16 @@ class Forks(Service):
         origin = Path((await git(origin, "rev-parse", "--show-toplevel", search_upwards=True)).text)
         branch = await unused_branch(origin, f"quarterdeck/fork-{name[:6]}")
         tree = await working_tree(origin)
-        await create_worktree(origin, folder, (await git(origin, "rev-parse", "HEAD")).text, branch=branch)
+        head = (await git(origin, "rev-parse", "HEAD")).text
+        await create_worktree(origin, folder, head, branch=branch)
         undo.push_async_callback(git, origin, "update-ref", "-d", f"refs/heads/{branch}")
         undo.push_async_callback(remove_worktree, origin, folder)
         await git(folder, "read-tree", "--reset", "-u", tree)
         await git(folder, "reset", "--quiet")
-        return folder / within, branch
+        is_clean = tree == await tree_of(origin, head)
+        start = head if is_clean else await commit_tree(origin, tree, [head], "Uncommitted edits that a fork was given")
+        await set_ref(origin, f"refs/quarterdeck/forks/{name}", start)
+        return folder / within, branch, start
 
 
 def _copy(
@@ -154,6 +163,8 @@ def _copy(
     row = tx.insert(
         new_row(tx, caller, source.project, source.agent, kind=kind, forked_from=source.id, **inherited | fields)
     )
+    if row.branch is None and (task := tx.get(TaskRow, source.id)):  # a side chat works in its task's worktree
+        row.branch = task.branch
     original = Transcript(tx, source.id)
     transcript = Transcript(tx, row.id)
     transcript.copy_from(original, len(original) if end is None else end)

@@ -100,4 +100,6 @@ async def _earlier_turn_undone(context: TaskContext, candidate: Change) -> list[
     earlier = [each for each in context.task.checkpoints or [] if each.head != each.start]
     if candidate.head != candidate.start or not earlier or context.task.landed:
         return []
+    if context.task.reversals:  # the person's own doing
+        return []
     return [Phrase.of("left_out.undone", turn=earlier[-1].turn, commit=earlier[-1].head[:10])]

@@ -14,6 +14,7 @@ from quarterdeck.repos.by_products import expect_by_products, note_by_products
 from quarterdeck.repos.commands import Outcome, read_log, run_command, useful_part
 from quarterdeck.store.entries import files_folder
 from quarterdeck.system.processes import ProcessId
+from quarterdeck.system.terminal import Terminal
 
 
 class TaskCommands:
@@ -46,6 +47,7 @@ class TaskCommands:
         *,
         read: Sequence[Path] = (),
         write: Sequence[Path] = (),
+        terminal: Terminal | None = None,
     ) -> Outcome:
         """`env` takes the place of the task's own variables. A sandbox also shows it `read` and `write`."""
         started: list[ProcessId] = []
@@ -61,7 +63,7 @@ class TaskCommands:
             scope = await self._core.children.scope(context.project.id, start)
             scope = scope.reaching(read=read, write=write)
             outcome = await run_command(
-                command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt, scope=scope
+                command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt, scope=scope, terminal=terminal
             )
             if scope.sandbox and not outcome.passed:
                 await note_blocked(self._core, context, start, await read_log(self.log(context, log)))

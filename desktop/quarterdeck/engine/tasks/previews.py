@@ -9,18 +9,23 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ConversationChanged
 from quarterdeck.domain.task_states import require
+from quarterdeck.domain.tasks import TryOutput
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.faults import known
 from quarterdeck.engine.tasks.checkouts import Checkouts
 from quarterdeck.engine.tasks.commands import TaskCommands, require_set_up
 from quarterdeck.engine.tasks.context import TaskContext, change_task, load_context
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
-from quarterdeck.repos.commands import read_log
+from quarterdeck.repos.commands import log_as_printed, read_log
 from quarterdeck.repos.included import included_digest
 from quarterdeck.repos.warm_checkout import Setup, WarmCheckout
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.terminal import Terminal
 
 _START_SECONDS = 20  # after this we show the port that it was given, and let it take its time
+_OUTPUT_WAIT_SECONDS = 20
+_OUTPUT_BYTES = 64 * 1024
+_LINE_BYTES = 1000  # a terminal on macOS drops a longer line
 _LOCAL_ADDRESS = re.compile(r"(https?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d{2,5})(/[\w./?=&%~-]*)?")
 
 
@@ -31,7 +36,15 @@ class _Preview:
     failure: KnownError | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # its address is known, or it has ended
     task_changed: asyncio.Event = field(default_factory=asyncio.Event)
+    printed: asyncio.Event = field(default_factory=asyncio.Event)  # replaced each time that it is set
+    version: int = 1
     job: asyncio.Task[None] = field(init=False)
+    terminal: Terminal = field(init=False)
+
+    def note_output(self) -> None:
+        self.version += 1
+        self.printed.set()
+        self.printed = asyncio.Event()
 
 
 class Previews:
@@ -68,6 +81,23 @@ class Previews:
                 preview.job.cancel()
             await asyncio.wait([preview.job])
 
+    async def output(self, context: TaskContext, seen: int | None) -> TryOutput:
+        preview = self._running.get(context.conversation)
+        if preview and preview.version == seen:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(preview.printed.wait(), _OUTPUT_WAIT_SECONDS)
+        running = self._running.get(context.conversation)
+        version = running.version if running else 0
+        text = await asyncio.to_thread(log_as_printed, self._commands.log(context, "run"), _OUTPUT_BYTES)
+        return TryOutput(text=text, version=version, running=running is not None)
+
+    def type_line(self, context: TaskContext, text: str) -> None:
+        if len(text.encode(errors="replace")) > _LINE_BYTES or "\n" in text:
+            raise KnownError("reading.INPUT_NOT_A_LINE", limit=_LINE_BYTES)
+        preview = self._running.get(context.conversation)
+        if preview is None or not preview.terminal.type_line(text):
+            raise KnownError("reading.NOT_READING_INPUT", task=context.id)
+
     def _on_changed(self, event: ConversationChanged) -> None:
         if preview := self._running.get(event.conversation.id):
             preview.task_changed.set()
@@ -76,8 +106,15 @@ class Previews:
         def ended(_: object) -> None:
             del self._running[context.conversation]
             preview.settled.set()
+            preview.note_output()
 
+        def on_output() -> None:
+            with suppress(RuntimeError):  # the engine has closed its loop
+                loop.call_soon_threadsafe(preview.note_output)
+
+        loop = asyncio.get_running_loop()
         preview = self._running[context.conversation] = _Preview()
+        preview.terminal = Terminal(on_output)
         preview.job = self._core.jobs.spawn(self._follow(context, preview))
         preview.job.add_done_callback(ended)
         return preview
@@ -117,7 +154,8 @@ class Previews:
         """Until the task has another candidate, with which it is returned. Raises if the command ends first."""
         if not (command := context.repository.run):
             raise KnownError("tasks.NO_RUN_COMMAND", project=context.project.name)
-        server = asyncio.create_task(self._commands.launch(context, command, checkout.path, "run", None))
+        run = self._commands.launch(context, command, checkout.path, "run", None, terminal=preview.terminal)
+        server = asyncio.create_task(run)
         moved = asyncio.create_task(self._next_candidate(context, preview))
         try:
             address = await self._address(context, server)
@@ -135,6 +173,7 @@ class Previews:
         finally:
             server.cancel()
             moved.cancel()
+            preview.terminal.close()
             await _until_ended(server, moved)
 
     async def _next_candidate(self, served: TaskContext, preview: _Preview) -> TaskContext:

@@ -67,9 +67,7 @@ def _add(tx: Tx, caller: Caller, project: ProjectRow, spec: TaskSpec, key: str |
     agent = spec.agent or (role and role.agent) or project.rules.worker_agent or (coordinator and coordinator.agent)
     if not agent:
         raise KnownError("tasks.NO_WORKER_AGENT", project=project.name)
-    count = tx.get(TaskCountRow, project.id) or tx.insert(TaskCountRow(project=project.id))
-    highest = tx.sql("SELECT coalesce(max(number), 0) FROM tasks WHERE project = ?", project.id).fetchone()[0]
-    number = count.last = 1 + max(count.last, highest)
+    number = next_number(tx, project)
     worker = ConversationRow(
         project=project.id,
         kind="worker",
@@ -96,6 +94,13 @@ def _add(tx: Tx, caller: Caller, project: ProjectRow, spec: TaskSpec, key: str |
     tx.insert(task)
     queue_message(tx, worker, spec.brief, caller=caller)
     return TaskContext(task, worker, project)
+
+
+def next_number(tx: Tx, project: ProjectRow) -> int:
+    count = tx.get(TaskCountRow, project.id) or tx.insert(TaskCountRow(project=project.id))
+    highest = tx.sql("SELECT coalesce(max(number), 0) FROM tasks WHERE project = ?", project.id).fetchone()[0]
+    count.last = 1 + max(count.last, highest)
+    return count.last
 
 
 def branch_name(number: int, title: str) -> str:

@@ -18,6 +18,7 @@ def turn_started(task: TaskRow, now: float) -> None:
     _move(task, "working")
     task.turn_began = now
     task.turns += 1
+    task.reversals = None
     task.waiting = None
     task.urged = False
     task.question = None
@@ -82,6 +83,8 @@ def landed(task: TaskRow, landing: Landing) -> None:
     task.head = task.start = landing.head  # any further work begins here
     task.warnings = {}
     task.findings = None
+    task.reversals = None
+    task.sent_comments = None
     if task.evidence:
         task.evidence = task.evidence.model_copy(update={"stale": False, "conflicts": []})
 

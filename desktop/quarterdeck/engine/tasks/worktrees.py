@@ -3,7 +3,7 @@
 from contextlib import AbstractAsyncContextManager, suppress
 
 from quarterdeck.domain.base import Phrase
-from quarterdeck.domain.checkpoints import Checkpoint
+from quarterdeck.domain.checkpoints import Checkpoint, Work
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Landing
 from quarterdeck.engine.core.core import Core
@@ -99,12 +99,12 @@ class TaskWorktrees:
     async def take_candidate(self, conversation: str) -> Change:
         """Records the worktree's work as the task's candidate. The first after a turn is that turn's checkpoint."""
         async with self.alone(conversation):
-            return await self._take_candidate(conversation)
+            return await self.take_candidate_while_alone(conversation)
 
     async def take_in(self, conversation: str, onto: str) -> None:
         """Merges `onto` into the worktree, to be the start of the next candidate."""
         async with self.alone(conversation):
-            candidate = await self._take_candidate(conversation)
+            candidate = await self.take_candidate_while_alone(conversation)
             context = await load_context(self._store, conversation)
             await begin_taking_in(context.folder, context.refs, candidate, onto)
 
@@ -151,7 +151,8 @@ class TaskWorktrees:
             return context.task.worktree is not None and await working_tree(context.folder) not in seen
         return False
 
-    async def _take_candidate(self, conversation: str) -> Change:
+    async def take_candidate_while_alone(self, conversation: str) -> Change:
+        """For a caller that holds `alone`."""
         context = await load_context(self._store, conversation)
         source = await self.source(context)
         if not await self.is_ready(context):
@@ -166,7 +167,14 @@ class TaskWorktrees:
         def record(_: Tx, current: TaskContext) -> None:
             task = current.task
             if is_checkpoint:
-                checkpoint = Checkpoint(turn=turn, start=candidate.start, head=candidate.head)
+                checkpoint = Checkpoint(
+                    turn=turn,
+                    start=candidate.start,
+                    head=candidate.head,
+                    built_from=task.built_from,
+                    message=task.drafted_message,
+                    began=Work(start=source.previous.start, head=source.previous.head),
+                )
                 task.checkpoints = [*(task.checkpoints or []), checkpoint]
             if candidate.head != task.head:
                 task.mark_stale()

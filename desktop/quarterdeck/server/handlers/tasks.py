@@ -5,7 +5,7 @@ from dataclasses import asdict
 from quarterdeck.api.methods import tasks as api
 from quarterdeck.domain.approvals import Decisions
 from quarterdeck.domain.callers import Caller
-from quarterdeck.domain.diffs import Diff
+from quarterdeck.domain.diffs import Diff, DiffScope
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
@@ -34,7 +34,8 @@ async def get_details(engine: Engine, caller: Caller, call: api.GetTaskDetails) 
 
 @handles(api.GetDiff)
 async def get_diff(engine: Engine, caller: Caller, call: api.GetDiff) -> Diff:
-    return await engine.tasks.diff(caller, call.project, call.task, since_review=call.since_review)
+    scope = DiffScope(since_review=call.since_review, turn=call.turn, context=call.context, paths=call.paths)
+    return await engine.tasks.diff(caller, call.project, call.task, scope)
 
 
 @handles(api.ReadLog)

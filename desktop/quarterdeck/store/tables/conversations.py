@@ -29,6 +29,8 @@ class ConversationRow(Row, table=True):
     prefix: str = ""  # its role's, for the first message
     assignee: str
     folder: str | None = None
+    branch: str | None = None  # of the worktree that it was forked into
+    fork_start: str | None = None  # the commit of all that the worktree was given, until it becomes a task
     marker: Marker | None = record(Marker)
     forked_from: str | None = None
     replaced_by: str | None = None

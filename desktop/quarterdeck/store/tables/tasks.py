@@ -8,8 +8,9 @@ from sqlmodel import Field
 from quarterdeck.domain.approvals import Approval
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.checked_tests import EditedTest
-from quarterdeck.domain.checkpoints import Checkpoint
+from quarterdeck.domain.checkpoints import Checkpoint, Reversal
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.domain.diffs import LineComment
 from quarterdeck.domain.finding_kinds import conflict_finding
 from quarterdeck.domain.findings import Finding, in_order
 from quarterdeck.domain.task_states import Phase, TaskFacts, actions_of, next_action_of, state_of
@@ -61,6 +62,7 @@ class TaskRow(Row, table=True):
     origin: str | None = None  # what `head` is compared with
     turns: int = Field(default=0, sa_column_kwargs={"server_default": "0"})  # how many have begun
     checkpoints: list[Checkpoint] | None = record(list[Checkpoint])
+    reversals: list[Reversal] | None = record(list[Reversal])  # since its last turn began, the latest last
     built_from: dict[str, str] | None = record(dict[str, str])  # each predecessor's head, as `start` holds it
     settled: str | None = None  # the worktree's tree after the last check; any difference is somebody's edit
     paths: list[str] = record(list[str], list)
@@ -72,6 +74,7 @@ class TaskRow(Row, table=True):
     unpaired_since: float | None = None  # it has yet to be checked together with the other finished tasks
     viewed: dict[str, str] = record(dict[str, str], dict)  # path to the blob that was viewed
     reviewed: str | None = None
+    sent_comments: list[LineComment] | None = record(list[LineComment])  # those of the last review that had any
     preview_url: str | None = None
 
     read_by_coordinator: str | None = None  # the last commit that it was told of, or read
@@ -188,6 +191,8 @@ class TaskRow(Row, table=True):
             approval_ended=self.warnings.get("approval"),
             reviewed_commit=self.reviewed,
             preview_url=self.preview_url,
+            turns=[each.turn for each in self.checkpoints or []],
+            undoes=self.reversals[-1].what if self.reversals else None,
             actions=actions_of(facts),
             next_action=next_action_of(facts),
         )
@@ -202,6 +207,8 @@ class TaskRow(Row, table=True):
             has_queued_message=bool(worker.queued),
             held=worker.held,
             archived=worker.archived,
+            has_checkpoints=bool(self.checkpoints),
+            has_reversals=bool(self.reversals),
             has_branch=self.head is not None,
             has_worktree=self.worktree is not None,
             set_up=self.set_up,

@@ -10,6 +10,7 @@ from shiboken6 import isValid
 
 from quarterdeck.api.methods.conversations import Archive, EditMessage, Export, Fork, Rename
 from quarterdeck.api.methods.coordinators import PromoteFork, ReplaceCoordinator
+from quarterdeck.api.methods.task_files import MakeTask
 from quarterdeck.api.wire import new_request_id
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
@@ -45,13 +46,15 @@ class ConversationActions:
         self._link = link
         self._open = open_conversation
 
-    def fill(self, menu: Menu, conversation: Conversation, rename: Callback | None = None) -> None:
+    def fill(self, menu: Menu, conversation: Conversation, rename: Callback | None = None, *, task_actions: bool = True) -> None:
         """`rename` replaces the dialog, for an owner that renames in place."""
 
         def add(key: str, icon: str, action: Callable[[Conversation], object], *, enabled: bool = True) -> None:
             menu.add(Tr(key), partial(action, conversation), icon=icon, enabled=enabled)
 
-        if conversation.task:
+        if conversation.fork_start:
+            add("reading.make_task", "square-kanban", self.make_task)
+        if conversation.task and task_actions:
             add_task_actions(menu, Target(self._owner, self._link, conversation.task, self._open), conversation.agent)
             menu.addSeparator()
         menu.add(Tr("chat.rename"), rename or partial(self.rename, conversation), icon="pencil")
@@ -104,6 +107,9 @@ class ConversationActions:
                     await fork(summary=True)
 
         work = spawn(self._owner, fork_or_summarise())
+
+    def make_task(self, conversation: Conversation) -> None:
+        spawn(self._owner, self._link.call(MakeTask(conversation=conversation.id)))
 
     def edit_message(self, conversation: Conversation, position: int, text: str) -> None:
         editor = GrowingEdit(Tr("chat.edit_message"), text, lines=14, bare=False)

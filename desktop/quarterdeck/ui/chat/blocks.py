@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from quarterdeck.present.paths import SCHEME, with_path_links
 from quarterdeck.ui.chat.documents import bullets, line_height, marked_runs, new_document, occurrences, span_of
 from quarterdeck.ui.theme import RADIUS, FontRole, paint_icon, theme
 from quarterdeck.ui.widgets import Callback, fill, paint_mark
@@ -118,7 +119,9 @@ class TextBlock(Block):
     @property
     def document(self) -> QTextDocument:
         if self._document is None:
-            self._html = self.html()
+            html = self.html()
+            is_source = self.font == "mono" and ('<span class="syntax' in html or '<p class="added"' in html)
+            self._html = html if is_source else with_path_links(html)
             self._document = new_document(self._html, self.font)
         return self._document
 
@@ -135,7 +138,8 @@ class TextBlock(Block):
         for style, rect in marked_runs(self.document) if '"code"' in self._html or "<a " in self._html else ():
             if style.isAnchor():
                 area = rect.toRect().translated(self.inner.topLeft())
-                self.targets.append(Target(style.anchorHref(), url=style.anchorHref(), rect=area))
+                url = style.anchorHref()
+                self.targets.append(Target(url.removeprefix(SCHEME), url=url, rect=area))
             else:
                 self._chips.append(rect.adjusted(-3, 0, 3, 0))
         self.inner.adjust(-ICON_ROOM if self.icon else 0, 0, 0, 0)

@@ -1,6 +1,6 @@
 """The pointer and the keyboard on a canvas: selecting, copying, and activating its targets."""
 
-from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
@@ -13,6 +13,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from quarterdeck.present.paths import SCHEME, FilePlace
 from quarterdeck.ui.chat.blocks import Target, TextBlock
 from quarterdeck.ui.chat.canvas import Canvas
 from quarterdeck.ui.chat.documents import line_height
@@ -26,6 +27,8 @@ _DRAG_SCROLL_MS = 30
 
 class InteractiveCanvas(Canvas):
     """A canvas whose text can be selected and whose links and buttons can be used."""
+
+    path_activated = Signal(object)  # FilePlace
 
     def __init__(self) -> None:
         super().__init__()
@@ -77,7 +80,9 @@ class InteractiveCanvas(Canvas):
         return Point(each.spot, each.block.character_at(point - QPoint(self.left, each.top))) if each else None
 
     def _activate(self, target: Target) -> None:
-        if target.url:
+        if target.url and target.url.startswith(SCHEME):
+            self.path_activated.emit(FilePlace.parse(target.url))
+        elif target.url:
             open_link(target.url)
         elif target.action:
             target.action()

@@ -223,11 +223,16 @@ class ConversationPane(QWidget):
         if self.conversation:
             self._actions.edit_message(self.conversation, position, text)
 
+    def fill_menu(self, menu: Menu, *, task_actions: bool = True) -> None:
+        if self.conversation:
+            rename = self.rename if self.isVisible() else None
+            self._actions.fill(menu, self.conversation, rename, task_actions=task_actions)
+            self.menu_opening.emit(menu, self.conversation)
+
     def _open_menu(self) -> None:
         if self.conversation:
             menu = Menu(self)
-            self._actions.fill(menu, self.conversation, self.rename)
-            self.menu_opening.emit(menu, self.conversation)
+            self.fill_menu(menu)
             menu.popup_under(self.header.menu_button)
 
     def event(self, event: QEvent) -> bool:

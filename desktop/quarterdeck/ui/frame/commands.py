@@ -50,6 +50,8 @@ class WindowControls:
     focus_side: Callback
     toggle_sidebar: Callback
     toggle_side: Callback
+    toggle_chat: Callback
+    pick_file: Callback
     leave_demo: Callback
     quit: Callback
 
@@ -73,6 +75,8 @@ def keyed_commands(window: QWidget, workspace: Workspace, controls: WindowContro
         WindowCommand(Tr("commands.focus_side"), "panel-right", controls.focus_side, "Ctrl+3"),
         WindowCommand(Tr("commands.toggle_sidebar"), "panel-left", controls.toggle_sidebar, "Ctrl+B"),
         WindowCommand(Tr("shell.toggle_side"), "panel-right", controls.toggle_side, "Ctrl+Shift+B"),
+        WindowCommand(Tr("reading.toggle_chat"), "panel-left", controls.toggle_chat, "Ctrl+Shift+L"),
+        WindowCommand(Tr("reading.open_task_file"), "folder-open", controls.pick_file, "Ctrl+Shift+O"),
         WindowCommand(Tr("commands.rename"), "pencil", lambda: _rename(window, workspace), "F2"),
         WindowCommand(Tr("commands.undo"), "undo-2", partial(_undo, window), "Ctrl+Alt+Z"),
         WindowCommand(Tr("commands.larger_text"), "plus", partial(_resize_text, 1), "Ctrl+="),

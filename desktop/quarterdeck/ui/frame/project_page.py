@@ -5,6 +5,7 @@ from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
+from quarterdeck.api.methods.task_files import MakeTask
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.ui.frame.project_tabs import TABS, ProjectTab
 from quarterdeck.ui.frame.workbench import Workbench
@@ -14,6 +15,7 @@ from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import (
     STRETCH,
+    Button,
     ElidedLabel,
     Header,
     IconButton,
@@ -25,6 +27,7 @@ from quarterdeck.ui.widgets import (
     bind_text,
     column,
     row,
+    spawn,
 )
 
 _CHAT = "chat"
@@ -53,9 +56,10 @@ class ProjectPage(Page):
         self._coordinator.setMaximumWidth(160)
         self._led_by = Surface("plain", row(IconLabel("compass", size=13), self._coordinator, 8, spacing=4))
         bind_text(self._led_by, self._led_by.setToolTip, Tr("board.coordinator"))
+        self._make_task = Button(Tr("reading.make_task"), on_click=self._make_task_of_fork)
         branch = row(self._led_by, IconLabel("git-branch", size=13), self._branch, spacing=4)
         header = Header(
-            self._back, self._name, 12, self.tabs, STRETCH, branch, 4, row(self._side, self.more, spacing=2)
+            self._back, self._name, 12, self.tabs, STRETCH, branch, self._make_task, 4, row(self._side, self.more, spacing=2)
         )
         self.setLayout(column(header, self._stack, spacing=0))
         link.conversation_removed.connect(self._on_removed)
@@ -93,7 +97,10 @@ class ProjectPage(Page):
         task = conversation.task if conversation else None
         inside = bool(location.conversation) or location.tab in ("new", "separate")
         self._name.set_text(f"{project.name}  /  {task.id}" if task else project.name)
-        self._branch.set_text(task.branch if task else project.repositories[0].base)
+        own_branch = task.branch if task else conversation and conversation.branch
+        self._branch.set_text(own_branch or project.repositories[0].base)
+        self._make_task.setVisible(bool(conversation and conversation.fork_start))
+        self.more.setVisible(not location.conversation)  # it is about the project, and not what is on show
         self._coordinator.set_text(project.rules.coordinator_name or "")
         self._led_by.setVisible(bool(project.rules.coordinator_name) and not inside)
         self._back.setVisible(inside)
@@ -119,11 +126,16 @@ class ProjectPage(Page):
     def _go_to_project(self) -> None:
         self.workspace.open_project(self._link, self._place.project)
 
+    def _make_task_of_fork(self) -> None:
+        spawn(self, self._link.call(MakeTask(conversation=self._place.conversation)), busy=self._make_task)
+
     def _open_menu(self) -> None:
         project_menu(self, self.workspace, self._link, self._link.projects[self._place.project]).popup_under(self.more)
 
     def _on_changed(self, conversation: Conversation) -> None:
         if conversation.id == self._place.conversation:
+            if conversation.task and self._make_task.isVisible():
+                self.refresh()
             left = conversation.leads or (conversation.archived and not self._was_archived)
             self._was_archived = conversation.archived
             if left:

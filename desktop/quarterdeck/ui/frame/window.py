@@ -78,6 +78,8 @@ class MainWindow(QMainWindow):
             focus_side=self.focus_side,
             toggle_sidebar=self.toggle_sidebar,
             toggle_side=self.toggle_side,
+            toggle_chat=lambda: self.workbench and self.workbench.toggle_chat(),
+            pick_file=lambda: self.workbench and self.workbench.pick_file(),
             leave_demo=self.demo.leave,
             quit=self.quit,
         )

@@ -13,14 +13,26 @@ from quarterdeck.domain.tasks import Task
 from quarterdeck.ui.external_programs import open_editor, open_terminal
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.task_actions import TASK_ACTIONS, Command, Target, add_task_actions
+from quarterdeck.ui.task_actions import TASK_ACTIONS, Command, Target, TaskAction, add_task_actions
 from quarterdeck.ui.widgets import Menu, Tr, spawn, toast
+
+
+def _is_outdated(refusal: KnownError, then: Task, now: Task) -> bool:
+    """Once the task has been closed or approved, or has finished other work, what was refused no longer applies."""
+    if now.state in ("merged", "accepted", "cancelled"):
+        return now.state != then.state
+    if now.state != "finished":
+        return False
+    commits = [task.evidence.commit if task.evidence else None for task in (then, now)]
+    has_new_commit = commits[0] != commits[1] and refusal.code != "MOVED_ON"  # which says just that
+    return has_new_commit or now.approved > then.approved
 
 
 class ActionRunner(QObject):
     """Knows which tasks have a command under way, and why each one's last command was refused."""
 
     changed = Signal()
+    started = Signal(str)  # the action's name
     conversation_requested = Signal(str)
 
     def __init__(self, pane: QWidget, link: EngineLink, commit_on_screen: Callable[[], str | None]) -> None:
@@ -29,27 +41,26 @@ class ActionRunner(QObject):
         self.task: Task | None = None
         self.busy: list[str] = []  # the conversations of the tasks that have a command under way
         self.refusals: dict[str, KnownError] = {}
-        self._refused_commits: dict[str, str] = {}  # those that went back to their workers
+        self._refused: dict[str, Task] = {}  # each task as it was when it refused
         self._pane = pane
         self._commit_on_screen = commit_on_screen
         link.conversation_changed.connect(self._on_conversation_changed)
 
     def _on_conversation_changed(self, conversation: Conversation) -> None:
-        """A refusal that the worker has since dealt with is no longer true."""
-        task = conversation.task
-        refused = self._refused_commits.get(conversation.id)
-        if refused and task and task.state == "finished" and task.evidence and task.evidence.commit != refused:
+        refused = self._refused.get(conversation.id)
+        if refused and conversation.task and _is_outdated(self.refusals[conversation.id], refused, conversation.task):
             self.dismiss(conversation.id)
 
     def dismiss(self, conversation: str) -> None:
         self.refusals.pop(conversation, None)
-        self._refused_commits.pop(conversation, None)
+        self._refused.pop(conversation, None)
         self.changed.emit()
 
     def run(self, name: str) -> None:
         """Does nothing unless the task offers the action, since a key can be pressed at any time."""
         if self.task and name in self.task.actions:
             self.attempt(TASK_ACTIONS[name].command)
+            self.started.emit(name)
 
     def attempt(self, command: Command, target: Target | None = None) -> None:
         if target is None and self.task:
@@ -68,8 +79,7 @@ class ActionRunner(QObject):
             await command(target)
         except KnownError as error:
             self.refusals[task.conversation] = error
-            if error.code in ("MERGE_CONFLICT", "MERGED_CHECK_FAILED", "HOOK_REFUSED", "HOOK_EDITED") and task.evidence:
-                self._refused_commits[task.conversation] = task.evidence.commit
+            self._refused[task.conversation] = task
             if self.task is None or self.task.conversation != task.conversation or not self._pane.isVisible():
                 toast(self._pane, Tr("review.refused", task=task.id, cause=error), "failed")
         finally:
@@ -81,7 +91,11 @@ class ActionRunner(QObject):
             menu.add(Tr("review.open_editor"), self.open_editor, icon="square-pen")
             menu.add(Tr("review.open_terminal"), self.open_terminal, icon="terminal")
             menu.addSeparator()
-        add_task_actions(menu, self._target(task), worker, lambda action, target: self.attempt(action.command, target))
+        add_task_actions(menu, self._target(task), worker, self._start)
+
+    def _start(self, action: TaskAction, target: Target) -> None:
+        self.attempt(action.command, target)
+        self.started.emit(action.name)
 
     def open_editor(self) -> None:
         editor = preferences().values.editor

@@ -22,6 +22,7 @@ LINE_END = 1 << 30
 
 class DiffCanvas(PaintedArea):
     reached = Signal(str)  # the path of the file at the top
+    has_two_sides = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,15 +54,14 @@ class DiffCanvas(PaintedArea):
         earlier, cursor = self.diff_rows, self.row
         first = earlier.row_at(self.top)
         self.diff_rows = DiffRows(self.files, self.comments, self.split)
-        last_lines = (file.hunks[-1] for file in self.files if not file.folded and file.hunks)
-        highest = max((max(hunk.old_start, hunk.new_start) + len(hunk.lines) for hunk in last_lines), default=0)
+        highest = max((file.last_number for file in self.files if not file.folded), default=0)
         self._digits = max(3, len(str(highest)))
         self.selection = self.hovered = None
         self.at = self.diff_rows.find(cursor) if cursor else 0
         self._measure(self.diff_rows.find(earlier.rows[first]) if cursor else 0, self.top - earlier.tops[first])
 
     def _measure(self, first: int, offset: int) -> None:
-        self.drawing = Drawing(self.viewport().width(), self._digits, self.split)
+        self.drawing = Drawing(self.viewport().width(), self._digits, self.split, two_sides=self.has_two_sides)
         self.diff_rows.measure(self._height_of)
         self._fit_scroll_bar()
         within = min(offset, self.rect_of(first).height() - 1) if self.diff_rows.rows else 0

@@ -5,16 +5,20 @@ from collections.abc import Hashable
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from quarterdeck.api.methods.tasks import GetDiff, MarkViewed
-from quarterdeck.domain.diffs import Diff, ReviewDraft
+from quarterdeck.domain.diffs import Diff, LineComment, ReviewDraft
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.findings import Place
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.changed_file import ShownFile
 from quarterdeck.present.diff_marks import marks_by_path
+from quarterdeck.present.diff_rows import shown_lines
+from quarterdeck.present.paths import FilePlace
+from quarterdeck.ui import going_back
+from quarterdeck.ui.review.context import around, has_hidden_lines, learn_whole, reveal_comments
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.actions import ActionRunner
 from quarterdeck.ui.review.diff_view import DiffView
@@ -29,6 +33,7 @@ from quarterdeck.ui.widgets import (
     Hairline,
     IconButton,
     Label,
+    Menu,
     Select,
     Splitter,
     Surface,
@@ -64,20 +69,33 @@ async def _prepare(diff: Diff, earlier: dict[str, ShownFile]) -> list[ShownFile]
     return files
 
 
+def _scopes(turns: list[int]) -> list[tuple[str, Tr]]:
+    single = [(str(turn), Tr("reading.turn", turn=turn)) for turn in reversed(turns)]
+    return [("all", Tr("review.all_changes")), ("since", Tr("review.since_review")), *single]
+
+
 def _outgrew_approval(task: Task) -> bool:
     return task.approval_ended is not None and task.reviewed_commit != (task.evidence and task.evidence.commit)
 
 
 class ChangesPage(TaskPage):
+    """The task's diff: all of it, since the last review, or of one turn."""
+
     comments_changed = Signal()
+    file_requested = Signal(object)  # FilePlace
+    room_requested = Signal()  # it is too narrow for two sides
 
     def __init__(self, actions: ActionRunner) -> None:
         super().__init__(actions.link)
         self.commit: str | None = None  # the one on screen
         self.unsent = UnsentReviews(self.link, self)
         self.findings = FindingsPanel(actions)
+        self._actions = actions
         self._diff: Diff | None = None
+        self._query: GetDiff | None = None  # that gave the diff
+        self._turns: list[int] = []
         self.review: ReviewDraft | None = None  # of the task on show, once it is read
+        self._comments_are_stale = False
         self._wide: bool | None = None
         self._approval_ended = False  # as of the last load
         self._places: dict[str, tuple[int, int]] = {}  # the scroll position and cursor of tasks seen before
@@ -85,9 +103,9 @@ class ChangesPage(TaskPage):
         self.find_bar = DiffFind(self.view)
         self._tree_button = IconButton("list-tree", Tr("review.show_files"), on_click=self.toggle_tree)
         self._split_button = IconButton("columns-2", Tr("review.side_by_side"), on_click=self.toggle_split)
-        self._scope = Select(
-            Tr("review.scope"), [("all", Tr("review.all_changes")), ("since", Tr("review.since_review"))], ghost=True
-        )
+        self._scope = Select(Tr("review.scope"), _scopes([]), ghost=True)
+        self._rewind_button = IconButton("history", Tr("reading.rewind_here"), on_click=self._rewind_here)
+        self._rewind_button.hide()
         self._progress = ElidedLabel("", "small", "muted")
         self._added, self._removed = Label("", "small", "success"), Label("", "small", "failed")
         self._empty = EmptyState("file-diff", "")
@@ -100,7 +118,7 @@ class ChangesPage(TaskPage):
         self._progress.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         counts = (self._progress, 6, self._added, self._removed, 4)
         self._find_button = IconButton("search", Tr("review.find"), on_click=self.find_bar.open)
-        parts = self._tree_button, self._scope, *counts, self._find_button, self._split_button
+        parts = self._tree_button, self._scope, self._rewind_button, *counts, self._find_button, self._split_button
         tools = row(*parts, spacing=4, margins=(10, 5), grow=self._progress)
         self._under_findings = Hairline()
         above = self.findings, self._under_findings, tools, Hairline(), self.find_bar, self.banner
@@ -108,8 +126,19 @@ class ChangesPage(TaskPage):
         self.setFocusProxy(self.view)
         for button in (self._tree_button, self._split_button):
             button.setCheckable(True)
-        for key, action in (("T", self.toggle_tree), ("S", self.toggle_split), ("R", self._toggle_scope)):
+        keys = {
+            "T": self.toggle_tree,
+            "S": self.toggle_split,
+            "R": self._toggle_scope,
+            ",": partial(self._step_turn, -1),
+            ".": partial(self._step_turn, 1),
+            "F": self._open_whole_file,
+            "Shift+D": self._discard_file,
+        }
+        for key, action in keys.items():
             self.view.bind(key, action)
+        self.view.context_requested.connect(self._on_context_requested)
+        self.view.menu_opening.connect(self._add_file_entries)
         self.find_bar.closed.connect(self._on_find_closed)
         self._scope.chosen.connect(self.reload)
         self.tree.file_chosen.connect(self._on_file_chosen)
@@ -119,7 +148,18 @@ class ChangesPage(TaskPage):
         self.view.viewed_toggled.connect(self._on_viewed_toggled)
         self.view.comments_changed.connect(self._on_comments_changed)
 
+    @property
+    def sent_comments(self) -> list[LineComment]:
+        return self._diff.sent_comments if self._diff else []
+
+    @property
+    def _turn(self) -> int | None:
+        return int(self._scope.current) if self._scope.current.isdecimal() else None
+
     def show_task(self, task: Task) -> None:
+        if task.turns != self._turns:
+            self._turns = task.turns
+            self._scope.set_items(_scopes(task.turns))
         super().show_task(task)
         self._show_findings()
 
@@ -131,6 +171,8 @@ class ChangesPage(TaskPage):
         self._under_findings.setHidden(self.findings.isHidden())
         since = self._scope.current == "since"
         marks = marks_by_path(self.task.model_dump(), self._diff, since_review=since) if self._diff else {}
+        if self._query and self._query.turn:  # they are about the latest commit
+            marks = {}
         changed = [file for file in self.view.files if file.marks != marks.get(file.path, [])]
         for file in changed:
             file.marks = marks.get(file.path, [])
@@ -138,8 +180,60 @@ class ChangesPage(TaskPage):
             self._show_files(self.view.files)
 
     def _on_place_chosen(self, place: Place) -> None:
+        file = next((each for each in self.view.files if each.path == place.path), None)
+        if file is None:
+            self.file_requested.emit(FilePlace(place.path, place.line))
+            return
         self.view.show_line(place.path, place.line, place.side)
         self.view.setFocus()
+        if place.line and place.side == "new" and all(line.new != place.line for line in shown_lines(file)):
+            spawn(self, self._expand(file, [around(place.line)], place.line))
+
+    def _on_context_requested(self, file: ShownFile, numbers: list[range]) -> None:
+        spawn(self, self._expand(file, numbers))
+
+    async def _expand(self, file: ShownFile, numbers: list[range], go_to: int | None = None) -> None:
+        if self._query is None or not has_hidden_lines(file):
+            return
+        await learn_whole(self.link, self._query, file)
+        file.reveal(*numbers)
+        file.folded = False
+        self._show_files(self.view.files)
+        if go_to and file in self.view.files:
+            self.view.show_line(file.path, go_to, "new")
+
+    async def _reveal_comments(self) -> None:
+        comments = [*self.view.comments, *self.sent_comments]
+        commented = {comment.path for comment in comments}
+        for file in [each for each in self.view.files if each.path in commented]:
+            if self._query and await reveal_comments(self.link, self._query, file, comments):
+                self._show_files(self.view.files)
+
+    def _open_whole_file(self) -> None:
+        if (row := self.view.row) and row.file.file.change != "deleted":
+            self.file_requested.emit(FilePlace(row.file.path, row.new.new if row.new else None))
+
+    def _discard_file(self) -> None:
+        if (row := self.view.row) and self._turn is None:
+            self._actions.attempt(lambda target: going_back.discard(target, row.file.path))
+
+    def _rewind_here(self) -> None:
+        if turn := self._turn:
+            self._actions.attempt(lambda target: going_back.rewind(target, turn))
+
+    def _add_file_entries(self, menu: Menu) -> None:
+        menu.addSeparator()
+        menu.add(Tr("reading.expand_all"), self.view.expand_all, shortcut="Shift+E")
+        menu.add(Tr("reading.open_whole"), self._open_whole_file, shortcut="F")
+        if self.view.can_comment and self._turn is None:
+            menu.add(Tr("reading.discard_this"), self._discard_file, shortcut="Shift+D")
+
+    def _step_turn(self, direction: int) -> None:
+        """All the changes come after the last turn."""
+        scopes = [*map(str, self._turns), "all"]
+        at = scopes.index(self._scope.current) if self._turn else len(self._turns)
+        self._scope.choose(scopes[max(0, min(at + direction, len(self._turns)))])
+        self.reload()
 
     def _to_next_mark(self) -> None:
         self.view.to_next_mark()
@@ -181,18 +275,21 @@ class ChangesPage(TaskPage):
         progress = worker.active_at if worker and task.state == "working" else None  # the diff has uncommitted work too
         evidence = task.evidence
         compared = evidence and (evidence.commit, evidence.base_commit, evidence.tests_edited)
-        return task.state, progress, compared, _outgrew_approval(task)
+        return task.state, progress, compared, task.undoes and task.undoes.model_dump_json(), _outgrew_approval(task)
 
     async def load(self, task: Task) -> None:
         self._follow_approval(task)
         since = self._scope.current == "since"
         await self.read_review(task)
-        diff = await self.link.call(GetDiff(project=task.project, task=task.id, since_review=since))
+        query = GetDiff(project=task.project, task=task.id, since_review=since, turn=self._turn)
+        diff = await self.link.call(query)
         files = await _prepare(diff, {each.path: each for each in self.view.files})
         if not self._is_on_show(task):
             return
-        self.commit = diff.commit
+        self.commit = None if query.turn else diff.commit
+        self._query = query
         self.view.can_comment = task.state not in ("merged", "accepted")
+        self._rewind_button.setVisible(query.turn is not None and self.view.can_comment)
         if files != self.view.files:  # or the selection would go
             self._show_files(files)
         self._diff = diff
@@ -202,7 +299,9 @@ class ChangesPage(TaskPage):
             self.view.verticalScrollBar().setValue(place[0])
         if since:
             self._empty.set_content("circle-check", Tr("review.nothing_new"), Tr("review.nothing_new_body"))
-        elif task.evidence is None:
+        elif query.turn:
+            self._empty.set_content("file-diff", Tr("reading.turn_changed_nothing", turn=query.turn))
+        elif task.evidence is None or task.state in ("queued", "working"):
             self._empty.set_content("file-diff", Tr("review.nothing_yet"), Tr("review.nothing_yet_body"))
         else:
             self._empty.set_content("file-diff", Tr("review.no_changes"), Tr("review.no_changes_body"))
@@ -212,6 +311,11 @@ class ChangesPage(TaskPage):
             tool.setVisible(bool(files))
         self._stack.setCurrentWidget(self._splitter if files else self._empty)
         self.setFocusProxy(self.view if files else self._scope)
+        self._reveal_comments_soon()
+
+    def _reveal_comments_soon(self) -> None:
+        """A comment that cannot be placed shows at the top of its file, so a failure needs no notice."""
+        spawn(self, self._reveal_comments(), key="reveal", on_error=lambda error: None)
 
     def _follow_approval(self, task: Task) -> None:
         """What the person approved needs no second reading, so the page turns to what has changed since."""
@@ -252,10 +356,14 @@ class ChangesPage(TaskPage):
 
     def toggle_split(self) -> None:
         if self.width() < _ROOM_FOR_TWO_SIDES:
-            toast(self, Tr("review.too_narrow"), "accent")
+            toast(self, Tr("review.too_narrow"), "accent", action=Tr("reading.hide_chat"), on_action=self._make_room)
         else:
             preferences().remember("review.split", not self.view.split)
         self._choose_view()
+
+    def _make_room(self) -> None:
+        preferences().remember("review.split", True)
+        self.room_requested.emit()
 
     def _choose_view(self) -> None:
         split = self.width() >= _ROOM_FOR_TWO_SIDES and preferences().recall("review.split", False)
@@ -296,7 +404,7 @@ class ChangesPage(TaskPage):
 
     def _on_viewed_toggled(self, shown: ShownFile) -> None:
         self._show_summary()
-        if task := self.task:
+        if (task := self.task) and self._turn is None:  # one turn's part of a file is not the file
             mark = MarkViewed(project=task.project, task=task.id, path=shown.path, viewed=shown.file.viewed)
             spawn(self, self.link.call(mark), on_error=partial(self._on_mark_refused, shown, not mark.viewed))
 
@@ -304,6 +412,17 @@ class ChangesPage(TaskPage):
         shown.file.viewed = viewed
         self._show_files(self.view.files)
         self.show_error(error)
+
+    def on_comments_changed_elsewhere(self) -> None:
+        self._on_comments_changed()
+        self._comments_are_stale = True
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._comments_are_stale:
+            self._comments_are_stale = False
+            self.view.rebuild()
+            self._reveal_comments_soon()
 
     def _on_comments_changed(self) -> None:
         if self.task and self.review:

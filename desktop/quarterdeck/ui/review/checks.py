@@ -26,6 +26,7 @@ from quarterdeck.present.findings import finding_fact, warning_facts
 from quarterdeck.present.plain_text import as_terminal_shows, one_line, visible
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.review.actions import ActionRunner
+from quarterdeck.ui.review.log_view import LogView
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.widgets import (
@@ -83,8 +84,7 @@ class ChecksPage(TaskPage):
         )
         self.logs = Tabs([(log, Tr(f"review.log_{log}")) for log in _LOGS], "segmented")
         self.logs.setElideMode(Qt.TextElideMode.ElideRight)
-        self.output = TextEdit(Tr("review.no_output"), mono=True, bare=True)
-        self.output.setReadOnly(True)
+        self.output = LogView(Tr("review.no_output"))
         self.output.setFixedHeight(280)
         refresh = IconButton("refresh-cw", Tr("review.refresh_output"), on_click=self._read_log)
         heading = row(ElidedLabel(Tr("review.output"), "section", "muted"), STRETCH, self.logs, refresh, spacing=4)
@@ -95,7 +95,7 @@ class ChecksPage(TaskPage):
         self.link.list_changed.connect(self._on_list_changed)
 
     def start_over(self, task: Task) -> None:
-        self.output.clear()
+        self.output.show_output("")
         self._pull_section.hide()
 
     async def load(self, task: Task) -> None:
@@ -147,8 +147,4 @@ class ChecksPage(TaskPage):
             spawn(self, self._show_log(self.task, _LOGS[self.logs.currentIndex()]), key="log")
 
     async def _show_log(self, task: Task, log: Log) -> None:
-        output = await self.link.call(ReadLog(project=task.project, task=task.id, log=log))
-        text = visible(as_terminal_shows(output)).rstrip()
-        if text != self.output.toPlainText():
-            self.output.setPlainText(text)
-            self.output.moveCursor(QTextCursor.MoveOperation.End)
+        self.output.show_output(await self.link.call(ReadLog(project=task.project, task=task.id, log=log)))

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 )
 
 from quarterdeck.domain.diffs import LineComment
-from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
+from quarterdeck.present.changed_file import LONGEST_LINE, UNKNOWN_END, ShownFile
 from quarterdeck.present.diff_rows import Side
 from quarterdeck.present.patch import Line, Span
 from quarterdeck.text.i18n import tr
@@ -21,12 +21,14 @@ from quarterdeck.ui.review.canvas import LINE_END, DiffCanvas
 from quarterdeck.ui.review.comments import CommentEditor
 from quarterdeck.ui.widgets import Tr, bind_text, toast_undo
 
+_EXPANDED_LINES = 20
 _LONGEST_QUOTE = 30  # lines
 
 
 class DiffCursor(DiffCanvas):
     viewed_toggled = Signal(object)  # ShownFile
     comments_changed = Signal()
+    context_requested = Signal(object, object)  # ShownFile, and ranges of its new line numbers
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,6 +54,8 @@ class DiffCursor(DiffCanvas):
             "M": self.to_next_mark,
             "V": self.toggle_viewed,
             "X": self.toggle_fold,
+            "E": self.expand,
+            "Shift+E": self.expand_all,
             "C": self.comment,
             "Return Enter": self._activate,
             "Del Backspace": self.delete_comment,
@@ -79,6 +83,8 @@ class DiffCursor(DiffCanvas):
         if line := row.line(self.side):
             key = {"+": "review.line_added", "-": "review.line_removed"}.get(line.sign, "review.line_kept")
             return tr(key, line=line.new or line.old, text=line.text[:LONGEST_LINE])
+        if row.hidden:
+            return row.hidden_words
         return row.comment.text if row.comment else row.text or ", ".join([row.file.path, *row.file.labels()])
 
     def show_file(self, path: str) -> None:
@@ -163,8 +169,29 @@ class DiffCursor(DiffCanvas):
     def _activate(self) -> None:
         if self.diff_rows.rows[self.at].kind == "file":
             self.toggle_fold()
+        elif self.diff_rows.rows[self.at].hidden:
+            self.expand()
         else:
             self.comment()
+
+    def expand(self) -> None:
+        """Shows more of the hidden lines at the cursor, or else of those above and below its hunk."""
+        rows = self.diff_rows.rows
+        file = rows[self.at].file
+        if hidden := rows[self.at].hidden:
+            is_last = self.at + 1 == len(rows) or rows[self.at + 1].file is not file
+            above = [] if hidden.start == 1 else [hidden[:_EXPANDED_LINES]]
+            below = [] if is_last else [hidden[-_EXPANDED_LINES:]]
+            self.context_requested.emit(file, above + below)
+            return
+        gaps = [(at, row.hidden) for at, row in enumerate(rows) if row.file is file and row.hidden]
+        above = [hidden[-_EXPANDED_LINES:] for at, hidden in gaps if at < self.at][-1:]
+        below = [hidden[:_EXPANDED_LINES] for at, hidden in gaps if at > self.at][:1]
+        if above or below:
+            self.context_requested.emit(file, above + below)
+
+    def expand_all(self) -> None:
+        self.context_requested.emit(self.diff_rows.rows[self.at].file, [range(1, UNKNOWN_END)])
 
     def toggle_fold(self) -> None:
         file = self.diff_rows.rows[self.at].file

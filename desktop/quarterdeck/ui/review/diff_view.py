@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QGuiApplication,
@@ -20,6 +20,8 @@ from quarterdeck.ui.widgets import Menu, Tr, plain_tooltip
 
 
 class DiffView(DiffCursor):
+    menu_opening = Signal(object)  # Menu
+
     def __init__(self) -> None:
         super().__init__()
         self._dragging_from: Place | None = None
@@ -52,6 +54,8 @@ class DiffView(DiffCursor):
         if row.kind == "file":
             on_box = point.x() >= self.drawing.viewed_box(self.rect_of(self.at)).x()
             (self.toggle_viewed if on_box else self.toggle_fold)()
+        elif row.hidden:
+            self.expand()
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.selection = earlier, self._place(point)
         elif row.comment or in_gutter:
@@ -73,7 +77,8 @@ class DiffView(DiffCursor):
         on_code = (
             self.diff_rows.rows[index].kind == "line" and point.x() - self.drawing.left_of(side) > self.drawing.gutter
         )
-        self.viewport().setCursor(Qt.CursorShape.IBeamCursor if on_code else Qt.CursorShape.ArrowCursor)
+        shape = Qt.CursorShape.PointingHandCursor if self.diff_rows.rows[index].hidden else Qt.CursorShape.ArrowCursor
+        self.viewport().setCursor(Qt.CursorShape.IBeamCursor if on_code else shape)
         self._hover((index, side) if self.can_comment else None)
 
     def _hover(self, hovered: tuple[int, Side] | None) -> None:
@@ -107,7 +112,9 @@ class DiffView(DiffCursor):
             menu.add(Tr("review.delete_comment"), self.delete_comment, shortcut="Del")
         elif row.kind == "line" and self.can_comment:
             menu.add(Tr("review.add_comment"), self.comment, shortcut="C")
-        menu.add(Tr("review.viewed"), self.toggle_viewed, checked=row.file.file.viewed, shortcut="V")
+        if row.file.is_changed:
+            menu.add(Tr("review.viewed"), self.toggle_viewed, checked=row.file.file.viewed, shortcut="V")
+        self.menu_opening.emit(menu)
         menu.popup(event.globalPos())
 
     def viewportEvent(self, event: QEvent) -> bool:

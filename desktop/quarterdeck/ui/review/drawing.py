@@ -95,7 +95,7 @@ def paint_gravest_mark(painter: QPainter, rect: QRect, file: ShownFile) -> None:
 class Drawing:
     """For one width, theme and view; make another when any of them changes."""
 
-    def __init__(self, width: int, digits: int, split: bool) -> None:
+    def __init__(self, width: int, digits: int, split: bool, *, two_sides: bool = True) -> None:
         self._font = theme().font("mono")
         metrics = QFontMetricsF(self._font)
         self.width, self.split = width, split
@@ -104,7 +104,7 @@ class Drawing:
         self._cell = metrics.horizontalAdvance("0" * 100) / 100
         self._baseline = (self.line_height + metrics.ascent() - metrics.descent()) / 2
         self._number = round(digits * self._cell) + 10
-        self._two_numbers = not split and width >= 600
+        self._two_numbers = two_sides and not split and width >= 600
         self.gutter = 4 + self._number * (1 + self._two_numbers) + 24
         self.columns = max(12, int(((width // 2 if split else width) - self.gutter - 8) / self._cell))
         self.laid_out = lru_cache(maxsize=400)(self._lay_out)
@@ -147,12 +147,16 @@ class Drawing:
             self._paint_header(painter, rect, row.file)
         elif row.kind == "hunk":
             painter.fillRect(rect, theme().color("code"))
-            paint_icon(painter, QRect(self.gutter - 40, rect.y(), 14, rect.height()), "ellipsis", "faint")
+            icon, tone = ("plus", "accent") if row.hidden else ("ellipsis", "faint")
+            paint_icon(painter, QRect(self.gutter - 40, rect.y(), 14, rect.height()), icon, tone)
+            line = rect.adjusted(self.gutter, 0, -_MARGIN, 0)
+            if row.hidden:
+                line.setLeft(line.left() + paint_text(painter, line, row.hidden_words, "small", "accent") + _MARGIN)
             painter.setFont(self._font)
             painter.setPen(theme().color("muted"))
-            room = self.width - self.gutter - _MARGIN
+            room = line.width()
             heading_text = painter.fontMetrics().elidedText(printable(row.text), Qt.TextElideMode.ElideRight, room)
-            painter.drawText(QPointF(self.gutter, rect.y() + 2 + self._baseline), heading_text)
+            painter.drawText(QPointF(line.left(), rect.y() + 2 + self._baseline), heading_text)
         elif row.fact is not None:
             self._paint_mark(painter, rect, row.fact)
         elif row.comment is not None:
@@ -179,11 +183,13 @@ class Drawing:
         painter.fillRect(rect, theme().color("sidebar"))
         for y in (rect.y() - 1, rect.bottom()):
             painter.fillRect(0, y, rect.width(), 1, theme().color("border"))
-        paint_icon(painter, QRect(10, rect.y(), 14, rect.height()), "chevron-right" if shown.folded else "chevron-down")
+        fold = "chevron-right" if shown.folded else "chevron-down"
+        paint_icon(painter, QRect(10, rect.y(), 14, rect.height()), fold if shown.is_changed else "file-text")
         box = QRect(0, 0, 16, 16)
         box.moveCenter(self.viewed_box(rect).center())
         viewed = shown.file.viewed
-        paint_plate(painter, box, "accent" if viewed else "raised", "accent" if viewed else "faint", 4)
+        if shown.is_changed:
+            paint_plate(painter, box, "accent" if viewed else "raised", "accent" if viewed else "faint", 4)
         if viewed:
             paint_icon(painter, box.adjusted(2, 2, -2, -2), "check", "on_accent")
         line = rect.adjusted(30, 0, -38, -1)

@@ -31,8 +31,8 @@ def _hits_in(file: ShownFile, pattern: re.Pattern[str]) -> Iterator[_Hit]:
 class DiffFind(FindBar):
     """Starts in the file that the cursor is in, and Enter goes down."""
 
-    def __init__(self, view: DiffView) -> None:
-        super().__init__(Tr("review.find"), 1)
+    def __init__(self, view: DiffView, name: Tr | None = None) -> None:
+        super().__init__(name or Tr("review.find"), 1)
         self._view = view
         self._hits: list[_Hit] = []
         self._at = 0

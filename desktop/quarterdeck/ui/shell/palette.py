@@ -88,14 +88,16 @@ class Palette(QWidget):
         self.dismiss()
         chosen.value()
 
-    def _narrow(self) -> None:
-        query = self.field.text().strip()
+    def rows_for(self, query: str) -> list[Row]:
         rows = matching(self._all, query)[:_SHOWN]
         if query:
             rows.append(
                 Row("#search", tr("shell.search_for", text=query), icon="search", value=lambda: self._search(query))
             )
-        self.rows.set_rows(rows)
+        return rows
+
+    def _narrow(self) -> None:
+        self.rows.set_rows(self.rows_for(self.field.text().strip()))
         self.rows.select_first()
         self._place()
 

@@ -1,5 +1,6 @@
 """Ways to tell the person something without stopping them."""
 
+import re
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
@@ -21,6 +22,8 @@ _ICONS = {"accent": "info", "warning": "triangle-alert", "failed": "circle-alert
 _BANNER_TEXT_WIDTH = 260
 _TOAST_MS = 8000
 _TOAST_TEXT_WIDTH = 380
+_TOAST_CHARACTERS = 120  # about two lines
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s|(?<=。)|\n")
 _TOAST_LIFT = 120  # a little more than the message box takes
 
 
@@ -111,6 +114,14 @@ class EmptyState(QWidget):
         self.button.offer(action, on_action)
 
 
+def _gist(text: str) -> str | None:
+    """The first sentence of a text that would cover too much. None if it is short enough."""
+    if len(text) <= _TOAST_CHARACTERS:
+        return None
+    first = _SENTENCE_END.split(text, maxsplit=1)[0]
+    return first if len(first) <= _TOAST_CHARACTERS else first[:_TOAST_CHARACTERS].rstrip() + "…"
+
+
 class Toast(Surface):
     """Floats at the lower left, clear of tabs and the message box. A "failed" or "busy" one does not expire."""
 
@@ -123,9 +134,14 @@ class Toast(Surface):
         self.setParent(window)
         self._window = window
         self.on_action = on_action
-        self.label = Label(text, "control", wrap=True, selectable=True)
+        self._text = text
+        short = _gist(str(text)) if tone == "failed" else None
+        self.label = Label(short or text, "control", wrap=True, selectable=True)
         lead = StatusMark("working") if tone == "busy" else IconLabel(_ICONS[tone], tone)
         line = row(lead, self.label, margins=(14, 10, 8, 10), spacing=10)
+        if short:
+            self._more = Button(Tr("reading.whole_message"), "link", on_click=self._show_whole)
+            line.addWidget(self._more)
         if action is not None:
             line.addWidget(Button(action, "link", on_click=self.act))
         line.addWidget(IconButton("x", Tr("widgets.dismiss"), on_click=self.dismiss, size=22))
@@ -139,6 +155,11 @@ class Toast(Surface):
         self.show()
         self._place()
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, str(text)))
+
+    def _show_whole(self) -> None:
+        self._more.hide()
+        self.label.set_text(self._text)
+        self._place()
 
     def act(self) -> None:
         self.hide()

@@ -71,6 +71,18 @@ def keep_candidates() -> None:
     op.execute("UPDATE tasks SET turns = 1 WHERE head IS NOT NULL")
 
 
+@step
+def go_back_and_keep_sent_comments() -> None:
+    op.add_column("tasks", sa.Column("reversals", sa.Text(), nullable=True))
+    op.add_column("tasks", sa.Column("sent_comments", sa.Text(), nullable=True))
+
+
+@step
+def keep_where_forks_began() -> None:
+    op.add_column("conversations", sa.Column("branch", sa.String(), nullable=True))
+    op.add_column("conversations", sa.Column("fork_start", sa.String(), nullable=True))
+
+
 # Evidence
 
 
