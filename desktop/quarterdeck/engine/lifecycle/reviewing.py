@@ -5,16 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from quarterdeck.domain.callers import Caller
-from quarterdeck.domain.diffs import Diff, LineComment
+from quarterdeck.domain.diffs import Diff, DiffScope, LineComment, TaskFile
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turns.messages import queue_message
+from quarterdeck.engine.tasks.checkpoints import checkpoint_of
 from quarterdeck.engine.tasks.context import TaskContext, change_task, context_of
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.repos.candidates import work_so_far
 from quarterdeck.repos.diffs import changed_paths, changes_between, commit_subjects, read_diff
 from quarterdeck.repos.merges import apply_change, fork_point
+from quarterdeck.repos.reading import file_at, files_at, tree_path
 from quarterdeck.repos.refs import resolve, tree_of
 from quarterdeck.repos.wording import printable
 from quarterdeck.store.transaction import Tx
@@ -34,14 +36,17 @@ class Reviewing:
         self._store = core.store
         self._worktrees = worktrees
 
-    async def diff(self, context: TaskContext, *, since_review: bool = False) -> Diff:
-        return await self._diff(context, await self._span(context), since_review)
+    async def diff(self, context: TaskContext, scope: DiffScope) -> Diff:
+        return await self._diff(context, await self._span(context), scope)
 
-    async def _diff(self, context: TaskContext, span: _Span | None, since_review: bool) -> Diff:
+    async def _diff(self, context: TaskContext, span: _Span | None, scope: DiffScope) -> Diff:
+        if scope.turn is not None:
+            return await _diff_of_turn(context, scope.turn, scope)
         if span is None:
             return Diff(base="", commit="")
-        old = await self._as_reviewed(context, span) if since_review else span.origin
-        diff = await read_diff(context.root, old, span.latest)
+        old = await self._as_reviewed(context, span) if scope.since_review else span.origin
+        diff = await _read(context, old, span.latest, scope)
+        diff.sent_comments = context.task.sent_comments or []
         if context.task.viewed:
             blobs = await _blobs(context, span)
             for file in diff.files:
@@ -53,12 +58,24 @@ class Reviewing:
             diff.uncommitted = [printable(path) for path in await changed_paths(context.root, span.head, span.latest)]
         return diff
 
-    async def diff_for_person(self, context: TaskContext, *, since_review: bool = False) -> Diff:
+    async def diff_for_person(self, context: TaskContext, scope: DiffScope) -> Diff:
         """It commits nothing. The edits that it shows go in with the merge that follows, and later ones do not."""
         span = await self._span(context)
-        if span and span.latest != span.head:
+        if span and span.latest != span.head and scope.turn is None and not scope.paths:
             self._worktrees.note_shown(context, span.latest)
-        return await self._diff(context, span, since_review)
+        return await self._diff(context, span, scope)
+
+    async def files(self, context: TaskContext) -> list[str]:
+        return await files_at(context.root, await self._latest(context))
+
+    async def file(self, context: TaskContext, path: str) -> TaskFile:
+        path = tree_path(path)
+        return TaskFile(path=path, text=await file_at(context.root, await self._latest(context), path))
+
+    async def _latest(self, context: TaskContext) -> str:
+        """A task that has not begun has the base's files."""
+        span = await self._span(context)
+        return span.latest if span else (await self._worktrees.base_tip(context))[1]
 
     async def commits(self, context: TaskContext) -> list[str]:
         span = await self._span(context, uncommitted=False)
@@ -88,6 +105,8 @@ class Reviewing:
             current = context_of(tx, context.conversation)
             current.task.reviewed = span.head if span else None
             current.worker.unread = False
+            if comments:
+                current.task.sent_comments = list(comments)
             if comments or text.strip():
                 queue_message(tx, current.worker, review_message(comments, text), role="user", caller=caller)
             return current.view(tx)
@@ -120,6 +139,26 @@ class Reviewing:
         if earlier == span.origin:
             return reviewed
         return (await apply_change(context.root, span.origin, earlier, reviewed)).tree
+
+
+async def _read(context: TaskContext, old: str, new: str, scope: DiffScope) -> Diff:
+    paths = [tree_path(path) for path in scope.paths]
+    return await read_diff(context.root, old, new, context=scope.context, paths=paths)
+
+
+async def _diff_of_turn(context: TaskContext, turn: int, scope: DiffScope) -> Diff:
+    """What the turn took in from the base is not its change."""
+    if scope.since_review:
+        raise KnownError("reading.ONE_SCOPE")
+    checkpoint = checkpoint_of(context.task, turn)
+    began = checkpoint.began
+    if began is None:
+        old = checkpoint.start
+    elif began.start == checkpoint.start:
+        old = began.head
+    else:
+        old = (await apply_change(context.root, checkpoint.start, began.start, began.head)).tree
+    return await _read(context, old, checkpoint.head, scope)
 
 
 async def _blobs(context: TaskContext, span: _Span) -> dict[str, str]:

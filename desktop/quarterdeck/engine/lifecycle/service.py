@@ -12,6 +12,8 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.diffs import Diff, LineComment
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task, TaskSpec
+from quarterdeck.domain.diffs import Diff, DiffScope, LineComment, TaskFile
+from quarterdeck.domain.tasks import Task, TaskSpec, TryOutput
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project, find_repository
 from quarterdeck.engine.evidence.sending import send_findings
@@ -117,12 +119,19 @@ class Tasks(Service):
             disk_bytes=await folder_size(context.folder) if task.worktree else None,
         )
 
-    async def diff(self, caller: Caller, project: str, named: str, *, since_review: bool = False) -> Diff:
+    async def diff(self, caller: Caller, project: str, named: str, scope: DiffScope | None = None) -> Diff:
+        scope = scope or DiffScope()
         await self.notice_moves(project)
         context = await self._find(project, named)
         if caller.is_person:
-            return await self._parts.reviewing.diff_for_person(context, since_review=since_review)
-        return await self._parts.reviewing.diff(context, since_review=since_review)
+            return await self._parts.reviewing.diff_for_person(context, scope)
+        return await self._parts.reviewing.diff(context, scope)
+
+    async def files(self, project: str, named: str) -> list[str]:
+        return await self._parts.reviewing.files(await self._find(project, named))
+
+    async def file(self, project: str, named: str, path: str) -> TaskFile:
+        return await self._parts.reviewing.file(await self._find(project, named), path)
 
     async def file_text(self, project: str, named: str, path: str) -> str:
         """As the task's candidate has it."""
@@ -218,6 +227,12 @@ class Tasks(Service):
         else:
             await self._parts.previews.stop(context.conversation)
         return await load_view(self.store, context.conversation)
+
+    async def preview_output(self, project: str, named: str, seen: int | None) -> TryOutput:
+        return await self._parts.previews.output(await self._find(project, named), seen)
+
+    async def preview_input(self, project: str, named: str, text: str) -> None:
+        self._parts.previews.type_line(await self._find(project, named), text)
 
     # Closing
 
