@@ -48,7 +48,6 @@ def _patch_of(file: ChangedFile) -> str:
     return f"{file.path}: {file.change}, {file.kind}, +{file.added} -{file.removed}; not shown\n"
 
 
-class LineComment(Model):
 class DiffScope(Model):
     """Which of a task's changes to read, and with how much around them."""
 

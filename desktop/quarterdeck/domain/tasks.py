@@ -149,6 +149,8 @@ def standing(task: Task) -> list[str]:
     if task.approved:
         parts.append("approved")
     return parts
+
+
 class TryOutput(Model):
     text: str  # with the terminal's escapes
     version: int

@@ -109,7 +109,9 @@ async def run_command(
 
     `folder` is the top of a checkout. The command runs in the folder of its `scope`, which is `folder` by default.
     """
-    policy = Policy("command", scope or Scope(folder), env={**(_WATCHED if terminal else {"NO_COLOR": "1"}), **(env or {})})
+    policy = Policy(
+        "command", scope or Scope(folder), env={**(_WATCHED if terminal else {"NO_COLOR": "1"}), **(env or {})}
+    )
     private = await asyncio.to_thread(private_values, folder, await git_folder(folder))
     began = time.monotonic()
     # Our own pipe: with asyncio's, waiting for the command would also wait for what it left in the background.

@@ -176,7 +176,12 @@ def _show_contents(change: Change, file: ChangedFile, contents: dict[str, bytes 
 
 
 def _describe(
-    changes: list[Change], sections: list[bytes], sizes: dict[str, int], texts: dict[str, str], generated: set[str], context: int
+    changes: list[Change],
+    sections: list[bytes],
+    sizes: dict[str, int],
+    texts: dict[str, str],
+    generated: set[str],
+    context: int,
 ) -> list[ChangedFile]:
     files = []
     remaining = iter(sections)
@@ -215,7 +220,9 @@ async def read_diff(folder: Path, old: str, new: str, *, context: int = 3, paths
     changes = await changes_between(folder, old, new, paths)
     if not changes:
         return Diff(base=old, commit=new)
-    patches = await git(folder, *_COMPARE, f"--unified={context}", old, new, *_only(paths), config=_SKIP_HUGE, limit=ALL_PATCHES_BYTES)
+    patches = await git(
+        folder, *_COMPARE, f"--unified={context}", old, new, *_only(paths), config=_SKIP_HUGE, limit=ALL_PATCHES_BYTES
+    )
     sizes = await blob_sizes(folder, [blob for change in changes if change.lines is None for blob in change.contents])
     texts = await _utf16_texts(folder, sizes)
     generated = await _generated(folder, [change.path for change in changes])

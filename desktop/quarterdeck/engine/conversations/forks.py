@@ -28,8 +28,9 @@ from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 
+_INHERITED = ("title", "role", "prefix", "marker", "follows", "chosen", "options", "commands")
+_PLACE = ("folder", "branch", "fork_start")
 _SESSION = ("session", "introduced", "recap", "briefed", "context", "cost", "cost_saved")
-_INHERITED = ("title", "role", "prefix", "folder", "branch", "fork_start", "marker", "follows", "chosen", "options", "commands")
 
 
 class Forks(Service):
@@ -158,7 +159,7 @@ class Forks(Service):
 def _copy(
     tx: Tx, caller: Caller, source: ConversationRow, end: int | None, native: bool, fields: dict[str, object]
 ) -> ConversationRow:
-    inherited = {name: getattr(source, name) for name in _INHERITED}
+    inherited = {name: getattr(source, name) for name in (*_INHERITED, *_PLACE)}
     kind = "coordinator" if source.kind == "coordinator" else "chat"
     row = tx.insert(
         new_row(tx, caller, source.project, source.agent, kind=kind, forked_from=source.id, **inherited | fields)

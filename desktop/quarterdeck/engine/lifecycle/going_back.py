@@ -77,7 +77,9 @@ class GoingBack:
             f"The person rewound your worktree to the end of turn {turn}. "
             "What was changed after that is gone on purpose. Do not redo it unless asked."
         )
-        return await self._take(caller, context, _Step("rewind", move, Phrase.of("going_back.rewound", turn=turn), told))
+        return await self._take(
+            caller, context, _Step("rewind", move, Phrase.of("going_back.rewound", turn=turn), told)
+        )
 
     async def discard(self, caller: Caller, project: str, named: str, path: str) -> Task:
         context = await self._allowed(caller, project, named, "discard")

@@ -9,10 +9,8 @@ from sqlmodel import col, select
 
 from quarterdeck.domain.approvals import Decisions, SeenTask
 from quarterdeck.domain.callers import Caller
-from quarterdeck.domain.diffs import Diff, LineComment
-from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.tasks import Task, TaskSpec
 from quarterdeck.domain.diffs import Diff, DiffScope, LineComment, TaskFile
+from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task, TaskSpec, TryOutput
 from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.lookup import find_project, find_repository

@@ -98,13 +98,13 @@ class WorkerPolicy(TurnPolicy):
 
     async def preface(self, row: ConversationRow) -> str:
         if row.introduced:
-            return ""
+            return row.reminder or ""
         context = await load_context(self._store, row.id)
         if context.task.reviews:
             return await reading.introduction(self._store, context)
         introduction = await self._store.read(lambda tx: _introduction(tx, context_of(tx, row.id)))
         examples = await log_examples(context)
-        return f"{introduction}\n\n{examples}".rstrip()
+        return "\n\n".join(filter(None, [introduction, examples, row.reminder]))
 
     async def after_turn(self, row: ConversationRow, outcome: Outcome) -> None:
         context = await load_context(self._store, row.id)
@@ -126,6 +126,8 @@ class WorkerPolicy(TurnPolicy):
     def ended(self, tx: Tx, row: ConversationRow, message: MessageRow, outcome: Outcome) -> None:
         context = context_of(tx, row.id)
         task = context.task
+        if outcome.completed:
+            row.reminder = None
         if task.phase != "working":  # cancelled or merged elsewhere meanwhile
             row.trouble = None
             for unsent in messages_in(tx, row.id, "unsent"):  # what is queued came after that, and still goes

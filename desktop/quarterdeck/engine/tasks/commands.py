@@ -63,7 +63,14 @@ class TaskCommands:
             scope = await self._core.children.scope(context.project.id, start)
             scope = scope.reaching(read=read, write=write)
             outcome = await run_command(
-                command, folder, self.log(context, log), seconds=seconds, env=env, on_start=adopt, scope=scope, terminal=terminal
+                command,
+                folder,
+                self.log(context, log),
+                seconds=seconds,
+                env=env,
+                on_start=adopt,
+                scope=scope,
+                terminal=terminal,
             )
             if scope.sandbox and not outcome.passed:
                 await note_blocked(self._core, context, start, await read_log(self.log(context, log)))

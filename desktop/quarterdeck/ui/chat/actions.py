@@ -46,7 +46,9 @@ class ConversationActions:
         self._link = link
         self._open = open_conversation
 
-    def fill(self, menu: Menu, conversation: Conversation, rename: Callback | None = None, *, task_actions: bool = True) -> None:
+    def fill(
+        self, menu: Menu, conversation: Conversation, rename: Callback | None = None, *, task_actions: bool = True
+    ) -> None:
         """`rename` replaces the dialog, for an owner that renames in place."""
 
         def add(key: str, icon: str, action: Callable[[Conversation], object], *, enabled: bool = True) -> None:

@@ -59,7 +59,15 @@ class ProjectPage(Page):
         self._make_task = Button(Tr("reading.make_task"), on_click=self._make_task_of_fork)
         branch = row(self._led_by, IconLabel("git-branch", size=13), self._branch, spacing=4)
         header = Header(
-            self._back, self._name, 12, self.tabs, STRETCH, branch, self._make_task, 4, row(self._side, self.more, spacing=2)
+            self._back,
+            self._name,
+            12,
+            self.tabs,
+            STRETCH,
+            branch,
+            self._make_task,
+            4,
+            row(self._side, self.more, spacing=2),
         )
         self.setLayout(column(header, self._stack, spacing=0))
         link.conversation_removed.connect(self._on_removed)

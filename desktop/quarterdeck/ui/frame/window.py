@@ -78,8 +78,8 @@ class MainWindow(QMainWindow):
             focus_side=self.focus_side,
             toggle_sidebar=self.toggle_sidebar,
             toggle_side=self.toggle_side,
-            toggle_chat=lambda: self.workbench and self.workbench.toggle_chat(),
-            pick_file=lambda: self.workbench and self.workbench.pick_file(),
+            toggle_chat=self.toggle_chat,
+            pick_file=self.pick_file,
             leave_demo=self.demo.leave,
             quit=self.quit,
         )
@@ -208,6 +208,14 @@ class MainWindow(QMainWindow):
     def toggle_sidebar(self) -> None:
         self.sidebar.setVisible(self.sidebar.isHidden())
         preferences().remember("sidebar_hidden", self.sidebar.isHidden())
+
+    def toggle_chat(self) -> None:
+        if bench := self.workbench:
+            bench.toggle_chat()
+
+    def pick_file(self) -> None:
+        if bench := self.workbench:
+            bench.pick_file()
 
     def toggle_side(self) -> None:
         if bench := self.workbench:

@@ -18,9 +18,9 @@ from quarterdeck.present.diff_marks import marks_by_path
 from quarterdeck.present.diff_rows import shown_lines
 from quarterdeck.present.paths import FilePlace
 from quarterdeck.ui import going_back
-from quarterdeck.ui.review.context import around, has_hidden_lines, learn_whole, reveal_comments
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.actions import ActionRunner
+from quarterdeck.ui.review.context import around, has_hidden_lines, learn_whole, reveal_comments
 from quarterdeck.ui.review.diff_view import DiffView
 from quarterdeck.ui.review.find_bar import DiffFind
 from quarterdeck.ui.review.findings import FindingsPanel
@@ -130,8 +130,8 @@ class ChangesPage(TaskPage):
             "T": self.toggle_tree,
             "S": self.toggle_split,
             "R": self._toggle_scope,
-            ",": partial(self._step_turn, -1),
-            ".": partial(self._step_turn, 1),
+            "H": partial(self._step_turn, -1),
+            "L": partial(self._step_turn, 1),
             "F": self._open_whole_file,
             "Shift+D": self._discard_file,
         }

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Literal, get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.pulls import GetPullDetails, RefreshPullRequest
@@ -23,7 +22,7 @@ from quarterdeck.present.evidence import (
     unchecked_fact,
 )
 from quarterdeck.present.findings import finding_fact, warning_facts
-from quarterdeck.present.plain_text import as_terminal_shows, one_line, visible
+from quarterdeck.present.plain_text import one_line, visible
 from quarterdeck.ui.external_programs import open_link
 from quarterdeck.ui.review.actions import ActionRunner
 from quarterdeck.ui.review.log_view import LogView
@@ -41,7 +40,6 @@ from quarterdeck.ui.widgets import (
     SettingRow,
     Surface,
     Tabs,
-    TextEdit,
     Tr,
     column,
     row,

@@ -101,7 +101,9 @@ class FindingsPanel(QScrollArea):
 
     def _finding_row(self, task: Task, finding: Finding, fact: Fact, paths: Collection[str]) -> QWidget:
         links = row(spacing=4)
-        if place := next((each for each in finding.places if each.path in paths), None):
+        has_files = finding.kind not in ("left_out", "outside")  # theirs are not among the task's
+        places = [each for each in finding.places if each.path in paths] or (finding.places if has_files else [])
+        if place := next(iter(places), None):
             name = place_name(place.model_dump() | {"path": PurePosixPath(place.path).name})
             name = name if len(name) <= _LINK_CHARACTERS else "…" + name[1 - _LINK_CHARACTERS :]
             links.addWidget(Button(name, "link", on_click=partial(self.place_chosen.emit, place)))

@@ -52,10 +52,8 @@ def _comment(comment: LineComment, paths: Collection[str], go_to: Callable[[Plac
     """One about a file that the diff lacks has no line to show it on, so it is given in full here."""
     place = Place(path=comment.path, line=comment.line, side=comment.side)
     name = place_name(place.model_dump())
-    if comment.path not in paths:
-        words = Label(f"{name}  {one_line(comment.text)}", "small", "muted", wrap=True, selectable=True)
-        words.setIndent(_LINK_PADDING)
-        return row(words)
     name = name if len(name) <= _LINK_CHARACTERS else "…" + name[1 - _LINK_CHARACTERS :]
-    start = ElidedLabel(one_line(comment.text), "small", "muted")
+    start: Label = ElidedLabel(one_line(comment.text), "small", "muted")
+    if comment.path not in paths:
+        start = Label(one_line(comment.text), "small", "muted", wrap=True, selectable=True)
     return row(Button(name, "link", on_click=partial(go_to, place)), start, spacing=4, grow=start)

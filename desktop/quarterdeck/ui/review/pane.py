@@ -15,10 +15,10 @@ from quarterdeck.ui.review.changes import ChangesPage
 from quarterdeck.ui.review.checks import ChecksPage
 from quarterdeck.ui.review.details import DetailsPage
 from quarterdeck.ui.review.file_page import FilePage
-from quarterdeck.ui.review.trying import TryPage
 from quarterdeck.ui.review.footer import Footer
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.sending import SendReviewDialog
+from quarterdeck.ui.review.trying import TryPage
 from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.widgets import Hairline, Header, IconButton, Label, Menu, Surface, Tabs, Tr, column, spawn
 
@@ -36,8 +36,8 @@ KEYS = (
     ("Shift+E", "reading.expand_all"),
     ("F", "reading.open_whole"),
     ("O", "reading.open_file"),
-    (",", "reading.key_earlier_turn"),
-    (".", "reading.key_later_turn"),
+    ("H", "reading.key_earlier_turn"),
+    ("L", "reading.key_later_turn"),
     ("Shift+D", "reading.discard_this"),
     ("C", "review.add_comment"),
     ("T", "review.show_files"),
@@ -96,7 +96,11 @@ class ReviewPane(Surface):
             view.bind("Ctrl+Enter", self._review)
             view.bind("O", self.file.pick)
         self.file.reader.view.bind("Esc", self._back_to_changes)
-        for asked in (self.changes.file_requested, self.checks.output.path_activated, self.trying.output.path_activated):
+        for asked in (
+            self.changes.file_requested,
+            self.checks.output.path_activated,
+            self.trying.output.path_activated,
+        ):
             asked.connect(self.file.open)
         self.file.opened.connect(partial(self._show_tab, "file"))
         self.changes.room_requested.connect(self._make_room)
