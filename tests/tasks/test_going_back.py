@@ -127,12 +127,12 @@ async def test_a_fork_becomes_a_task_without_the_edits_that_it_was_given(deck, c
     (tmp_path / "decoy.txt").write_text("outside\n")
     (root / "link.txt").symlink_to(tmp_path / "decoy.txt")
     chat = await deck.chat()
-    assert (await deck.call(ReadConversationFile(conversation=chat.id, path="notes.txt"))).text == "private\n"
+    assert (await deck.call(ReadConversationFile(conversation=chat, path="notes.txt"))).text == "private\n"
     with refused("NOT_IN_FOLDER"):
-        await deck.call(ReadConversationFile(conversation=chat.id, path="link.txt"))
+        await deck.call(ReadConversationFile(conversation=chat, path="link.txt"))
     with refused("NOT_IN_A_WORKTREE"):
-        await deck.call(MakeTask(conversation=chat.id))
-    fork = await deck.call(Fork(conversation=chat.id, worktree=True))
+        await deck.call(MakeTask(conversation=chat))
+    fork = await deck.call(Fork(conversation=chat, worktree=True))
     crew.script(rule("Work", {"run": "echo work > work.txt; git add -A; git commit -qm Work; echo more >> long.txt"}))
     await deck.send(fork.id, "Work")
 
@@ -148,8 +148,9 @@ async def test_a_fork_becomes_a_task_without_the_edits_that_it_was_given(deck, c
 
 async def test_try_it_runs_on_a_terminal_and_takes_a_line(deck, crew):
     await deck.add_project()
-    script = r"""[ -t 1 ] && printf 'http://localhost:1234 Name? '; read name; printf '\033[32mHi %s\033[0m\n' "$name"; read"""
-    await deck.set(run=script)
+    ask = "[ -t 1 ] && printf 'http://localhost:1234 Name? '; read name; "
+    greet = r"""printf '\033[32mHi %s\033[0m\n' "$name"; read"""
+    await deck.set(run=ask + greet)
     task = await crew.finish("Greet", {"a.txt": ""})
     with refused("NOT_READING_INPUT"):
         await crew.call(SendTryInput, task, text="early")

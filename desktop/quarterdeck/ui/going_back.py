@@ -1,7 +1,6 @@
 """Rewinding a task, discarding a file's changes and undoing either, as the window asks for them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from quarterdeck.api.contract import Returns
 from quarterdeck.api.methods.conversations import Stop
@@ -10,26 +9,24 @@ from quarterdeck.api.methods.tasks import GetDiff
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.changed_file import printable
+from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.widgets import Dialog, Field, Label, Select, Tr, confirm, spawn, toast, toast_undo
 
-if TYPE_CHECKING:
-    from quarterdeck.ui.task_actions import Target
 
-
-async def rewind(target: "Target", turn: int) -> None:
+async def rewind(target: Target, turn: int) -> None:
     await _go_back(target, RewindTask, turn=turn)
 
 
-async def discard(target: "Target", path: str) -> None:
+async def discard(target: Target, path: str) -> None:
     await _go_back(target, DiscardFile, path=path)
 
 
-async def undo(target: "Target") -> None:
+async def undo(target: Target) -> None:
     await target.call(UndoGoingBack)
     toast(target.owner, Tr("reading.undone", task=target.task.id))
 
 
-async def choose_and_rewind(target: "Target") -> None:
+async def choose_and_rewind(target: Target) -> None:
     turns = target.task.turns
     if not turns:
         raise KnownError("going_back.NO_TURNS", task=target.task.id)
@@ -40,7 +37,7 @@ async def choose_and_rewind(target: "Target") -> None:
         await rewind(target, int(choice.current))
 
 
-async def choose_and_discard(target: "Target") -> None:
+async def choose_and_discard(target: Target) -> None:
     diff = await target.link.call(GetDiff(project=target.task.project, task=target.task.id, context=0))
     if not diff.files:
         raise KnownError("reading.NOTHING_TO_DISCARD", task=target.task.id)
@@ -49,14 +46,14 @@ async def choose_and_discard(target: "Target") -> None:
         await discard(target, choice.current)
 
 
-async def _ask(target: "Target", title: Tr, name: Tr, choice: Select, action: Tr) -> bool:
+async def _ask(target: Target, title: Tr, name: Tr, choice: Select, action: Tr) -> bool:
     body = Label(Tr("reading.going_back_body"), tone="muted", wrap=True)
     dialog = Dialog(target.owner, title, body, Field(name, choice), action=action)
     choice.setFocus()
     return await dialog.ask()
 
 
-async def _go_back(target: "Target", method: Callable[..., Returns[Task]], **fields: object) -> None:
+async def _go_back(target: Target, method: Callable[..., Returns[Task]], **fields: object) -> None:
     try:
         task = await target.call(method, **fields)
     except KnownError as error:

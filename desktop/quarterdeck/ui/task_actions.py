@@ -9,7 +9,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from quarterdeck.api.contract import Returns
 from quarterdeck.api.methods import pulls, tasks
 from quarterdeck.api.methods.projects import SetProject
 from quarterdeck.domain.approvals import Decisions, SeenTask
@@ -18,6 +17,7 @@ from quarterdeck.domain.tasks import Task
 from quarterdeck.present.actions import action_label
 from quarterdeck.ui import going_back
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.widgets import (
     CheckBox,
     Dialog,
@@ -32,27 +32,6 @@ from quarterdeck.ui.widgets import (
     toast,
     toast_undo,
 )
-
-
-@dataclass(frozen=True)
-class Target:
-    """The task to act on, and the widget that shows the action's dialogs and notices."""
-
-    owner: QWidget
-    link: EngineLink
-    task: Task
-    open_conversation: Callable[[str], object]
-    agent: str | None = None  # the one that the person chose
-    commit: str | None = None  # the one whose diff is on screen
-
-    @property
-    def seen(self) -> str | None:
-        """The commit that the person is looking at, which is the only one that may land."""
-        return self.commit or (self.task.evidence.commit if self.task.evidence else None)
-
-    async def call(self, method: Callable[..., Returns[Task]], **fields: object) -> Task:
-        return await self.link.call(method(project=self.task.project, task=self.task.id, **fields))
-
 
 Command = Callable[[Target], Awaitable[object]]
 

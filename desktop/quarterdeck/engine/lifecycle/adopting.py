@@ -81,6 +81,7 @@ def _require_idle_fork(tx: Tx, row: ConversationRow) -> None:
 
 def _add_task(tx: Tx, row: ConversationRow, repository: Repository, top: Path) -> TaskContext:
     _require_idle_fork(tx, row)
+    assert row.branch is not None
     project = tx.project(row.project)
     asked = Transcript(tx, row.id).of_roles("user", last=1)
     task = TaskRow(

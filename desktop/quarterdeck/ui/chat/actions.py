@@ -18,7 +18,8 @@ from quarterdeck.ui.chat.attachments import save_as
 from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import delete_conversation
-from quarterdeck.ui.task_actions import Target, add_task_actions
+from quarterdeck.ui.task_actions import add_task_actions
+from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.widgets import (
     Callback,
     Dialog,

@@ -13,7 +13,8 @@ from quarterdeck.domain.entries import Entry
 from quarterdeck.domain.tasks import Task
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.task_actions import TASK_ACTIONS, Target, ready_agents
+from quarterdeck.ui.task_actions import TASK_ACTIONS, ready_agents
+from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.widgets import (
     Banner,
     Button,

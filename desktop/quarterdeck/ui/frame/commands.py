@@ -16,7 +16,8 @@ from quarterdeck.ui.settings_file import TEXT_SIZES
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Location, Workspace
-from quarterdeck.ui.task_actions import Target, offered_actions
+from quarterdeck.ui.task_actions import offered_actions
+from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import Callback, Row, Tr, current_toast, spawn, toast
 from quarterdeck.ui.widgets.keys import shown_keys

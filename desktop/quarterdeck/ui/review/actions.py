@@ -13,7 +13,8 @@ from quarterdeck.domain.tasks import Task
 from quarterdeck.ui.external_programs import open_editor, open_terminal
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.task_actions import TASK_ACTIONS, Command, Target, TaskAction, add_task_actions
+from quarterdeck.ui.task_actions import TASK_ACTIONS, Command, TaskAction, add_task_actions
+from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.widgets import Menu, Tr, spawn, toast
 
 

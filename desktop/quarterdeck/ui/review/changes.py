@@ -28,6 +28,7 @@ from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.tree import FileTree, tree_order
 from quarterdeck.ui.review.unsent import UnsentReviews
 from quarterdeck.ui.widgets import (
+    Callback,
     ElidedLabel,
     EmptyState,
     Hairline,
@@ -126,7 +127,7 @@ class ChangesPage(TaskPage):
         self.setFocusProxy(self.view)
         for button in (self._tree_button, self._split_button):
             button.setCheckable(True)
-        keys = {
+        keys: dict[str, Callback] = {
             "T": self.toggle_tree,
             "S": self.toggle_split,
             "R": self._toggle_scope,
