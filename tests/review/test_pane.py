@@ -205,10 +205,10 @@ async def test_a_failed_check_shows_its_output_and_passes_after_the_persons_own_
     await until(lambda: "not fixed" in pane.checks.output.toPlainText().splitlines())
 
     preferences().set(editor="no-such-editor --wait")
-    await click(pane, "Open in editor")
+    await driver.menu("Open in editor")
     await until(lambda: "no-such-editor is not installed" in words(pane.footer))
     preferences().set(editor=f"""'{sys.executable}' -c 'import sys; open(sys.argv[1] + "/fixed", "w")'""")
-    await click(pane, "Open in editor")
+    await driver.menu("Open in editor")
     await until(Path(task.worktree, "fixed").exists)
     await click(pane, "Check again")
     await until(lambda: "Check passed" in words(pane.footer))

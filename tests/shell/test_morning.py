@@ -4,6 +4,8 @@ from pathlib import Path
 
 from quarterdeck.api.methods.conversations import Send
 from quarterdeck.api.methods.projects import WaitForProject
+from quarterdeck.api.methods.tasks import StartTask
+from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.ui.review.file_page import FilePicker
 from quarterdeck.ui.widgets import Dialog, current_toast
 from tests.support.tasks import rule, writes
@@ -13,11 +15,11 @@ CART = "".join(f"price_{number} = {number}\n" for number in range(1, 61))
 RULES = [
     rule("Name this", *writes({"shop/rates.py": "VAT = 0.2\n"})),
     rule("Rewrite it", *writes({"docs.txt": "worse\n", "extra.txt": "more\n"})),
-    rule("Raise a price", *writes({"shop/cart.py": CART.replace("= 30\n", "= 31\n")})),
-    rule("Write docs", *writes({"docs.txt": "good\n"})),
-    rule("Leave a backup", *writes({"c.txt": "c\n", "c.txt.orig": "c\n"})),
-    rule("Add d", *writes({"d.txt": "d\n"})),
-    rule("Add e", *writes({"e.txt": "e\n"})),
+    rule("<Raise a price>", *writes({"shop/cart.py": CART.replace("= 30\n", "= 31\n")})),
+    rule("<Write docs>", *writes({"docs.txt": "good\n"})),
+    rule("<Leave a backup>", *writes({"c.txt": "c\n", "c.txt.orig": "c\n"})),
+    rule("<Add d>", *writes({"d.txt": "d\n"})),
+    rule("<Add e>", *writes({"e.txt": "e\n"})),
 ]
 TITLES = ("Raise a price", "Write docs", "Leave a backup", "Add d", "Add e")
 
@@ -32,7 +34,8 @@ async def test_five_tasks_are_read_commented_on_rewound_and_approved_by_keyboard
     project = await driver.add_project(files={"shop/cart.py": CART, "shop/rates.py": "X = 0.2\n"})
     link = driver.link
     driver.agent.script(RULES)
-    started = {title: await driver.task(title) for title in TITLES}
+    specs = [TaskSpec(title=title, brief=f"<{title}>", agent="scripted") for title in TITLES]
+    started = {spec.title: await link.call(StartTask(project="shop", spec=spec)) for spec in specs}
     await link.call(WaitForProject(project="shop"))
     await link.call(Send(conversation=started["Write docs"].conversation, text="Rewrite it"))
     await link.call(WaitForProject(project="shop"))
