@@ -52,7 +52,7 @@ class PaneDriver:
 
     async def finish(self, brief):
         """Runs a task to its end and shows it."""
-        task = await self.link.call(StartTask(project="shop", spec=TaskSpec(title=brief, brief=brief, agent="worker")))
+        task = await self.link.call(StartTask(project="shop", spec=TaskSpec(title=brief.upper(), brief=brief, agent="worker")))
         await self.link.call(WaitForProject(project="shop"))
         await until(lambda: self.now(task).evidence and not self.now(task).step)
         await self.show(task)
@@ -130,7 +130,7 @@ async def test_a_whole_review_by_keyboard_alone(driver):
     await until(lambda: "1 of 3" in words(driver.pane))
     keys("Esc Home N J C")
     type_text("Name the rate")
-    keys("Return ] V N J C")
+    keys("Return ] V N C")
     type_text("Test an empty cart too")
     keys("Return T Down Return V V")
     assert "3 of 5 viewed" in words(driver.pane)
