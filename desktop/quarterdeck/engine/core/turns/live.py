@@ -89,7 +89,7 @@ class Live:
     async def ask_permission(self, ask: PermissionAsk) -> str | None:
         try:
             may_act = self.sandboxed and self.settings.access != "read_only"
-            return await self._requests.ask_permission(self.row, ask, sandboxed=may_act)
+            return await self._requests.ask_permission(self.row, ask, free_in_sandbox=may_act)
         finally:
             self.on_activity()  # the time that the person took is not the agent's silence
 
