@@ -10,7 +10,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        os: [ubuntu-24.04, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
     defaults:
@@ -24,8 +24,11 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
+      # Ubuntu 24.04 otherwise keeps bubblewrap from starting.
       - if: runner.os == 'Linux'
-        run: ./run package --check
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          ./run package --check
       - if: runner.os != 'Linux'
         run: |
           ./run package

@@ -25,11 +25,11 @@ def signature(body, secret=SECRET):
     return "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
 
 
-async def post(url, body=b"{}", *, secret=SECRET, delivery=None, headers=None, **options):
+async def post(url, body=b"{}", *, secret=SECRET, delivery=None, github=False, headers=None, **options):
     """Returns the status, and the answer's `status` or error code."""
     usual = {"Content-Type": "application/json", "X-Hub-Signature-256": signature(body, secret)}
     if delivery is not None:
-        usual["X-GitHub-Delivery"] = str(delivery)
+        usual["X-GitHub-Delivery" if github else "Idempotency-Key"] = str(delivery)
     options.setdefault("data", body)
     async with aiohttp.request("POST", url, headers=usual | (headers or {}), **options) as response:
         answer = await response.json()

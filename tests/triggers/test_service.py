@@ -2,6 +2,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from quarterdeck.api.methods.requests import Answer
 from quarterdeck.api.methods.triggers import (
     ConfirmTrigger,
@@ -44,6 +46,21 @@ async def test_missed_runs_become_one_and_so_do_runs_that_nobody_has_taken(deck,
     await stay_down(shop, trigger, DAY)
     await deck.settle()
     assert [(each.title.code, each.state) for each in await shop.history()][1:] == [("ran", "delivered")]
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the process's zone cannot be changed")
+async def test_a_waiting_schedule_follows_the_machine_to_another_time_zone(shop, monkeypatch):
+    monkeypatch.setattr("quarterdeck.engine.triggers.clock.LOOK_SECONDS", 0.02)
+    real = time.time
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", "UTC0")
+            await shop.add(ScheduleSource(when=f"daily {(time.gmtime().tm_hour + 6) % 24}:00"))
+            patch.setenv("TZ", "EAST-4")
+            patch.setattr(time, "time", lambda: real() + 3 * 3600)
+            assert [each.title.code for each in await shop.until_history(bool)] == ["ran"]
+    finally:
+        time.tzset()
 
 
 async def test_a_run_fires_when_the_wall_clock_has_jumped_past_it(shop, monkeypatch):

@@ -39,6 +39,25 @@ async def test_an_event_is_delivered_once_as_data_across_retries_and_a_restart(d
     assert (project.trigger_wakes, project.wakes) == (1, 0)
 
 
+async def test_a_captured_request_counts_once_under_any_id(shop, monkeypatch):
+    monkeypatch.setattr("quarterdeck.engine.triggers.payloads._RETRY_SECONDS", -1)
+    url = (await shop.add_webhook()).url
+    assert await post(url, b"1", delivery="first", github=True) == ACCEPTED
+    assert [await post(url, b"1", delivery=each) for each in (2, None)] == [REPEATED] * 2
+    assert [await post(url, b"2", delivery=each) for each in (None, None, 3)] == [ACCEPTED, ACCEPTED, REPEATED]
+
+
+async def test_github_never_retries_so_the_usual_limits_do_not_refuse_it(shop, monkeypatch):
+    monkeypatch.setattr(webhooks, "WEBHOOKS_A_MINUTE", 1)
+    monkeypatch.setattr(transactions, "IN_ONE_WAKE", 0)
+    monkeypatch.setattr(transactions, "BACKLOG", 1)
+    monkeypatch.setattr(transactions, "SENT_ONCE_BACKLOG", 3)
+    url = (await shop.add_webhook()).url
+    answers = [await post(url, b"%d" % number, delivery=number, github=True) for number in range(4)]
+    assert answers == [ACCEPTED] * 3 + [(503, "HOOK_NOT_RESENT")]
+    assert "redeliver" in str((await shop.call(GetTrigger)).problem)
+
+
 async def test_bad_requests_are_refused_with_their_cause_and_stop_nothing(shop):
     async def endless():
         for _ in range(17):

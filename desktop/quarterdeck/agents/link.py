@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
@@ -26,6 +25,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import AGENT_MESSAGE_BYTES, JSON_DEPTH, MB
 from quarterdeck.domain.secrets import masked_words
 from quarterdeck.domain.updates import Notice, Update
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.system.launcher import Policy, Scope, environment
 from quarterdeck.system.login_shell import find_program, search_path
 from quarterdeck.system.platforms import own_command
@@ -115,7 +115,7 @@ class Link:
         return KnownError(
             "agents.AGENT_START_FAILED",
             agent=self.launch.name,
-            command=self.secrets.mask_text(shlex.join(masked_words(self.launch.command))),
+            command=self.secrets.mask_text(join_command(masked_words(self.launch.command))),
             stderr=self.secrets.mask_text(cause),
         )
 

@@ -28,6 +28,7 @@ from quarterdeck.text.i18n import tr
 _OLDEST_NODE = (22, 0)
 _LOW_DISK_BYTES = 1024 * MB
 _SECONDS = 20
+_GET_GIT = {"win32": "winget install Git.Git", "darwin": "brew install git"}
 
 
 class Finding(NamedTuple):
@@ -64,7 +65,9 @@ def _program(
     if version and (int(version[1]), int(version[2])) >= oldest:
         return Finding(name, "ok", version[0])
     summary = tr("cli_doctor.too_old", version=version[0]) if version else tr("cli_doctor.not_found")
-    return Finding(name, otherwise, summary, tr(f"cli_doctor.get_{name}", version=f"{oldest[0]}.{oldest[1]}"))
+    get_git = _GET_GIT.get(sys.platform, "sudo apt install git")
+    remedy = tr(f"cli_doctor.get_{name}", version=f"{oldest[0]}.{oldest[1]}", command=get_git)
+    return Finding(name, otherwise, summary, remedy)
 
 
 def _sqlite() -> Finding:

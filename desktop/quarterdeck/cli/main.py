@@ -32,8 +32,7 @@ _COMMANDS = {"AGENT_SIGNED_OUT": "agent sign-in NAME", "NO_RUN_COMMAND": "projec
 def run(arguments: Sequence[str]) -> int:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     cli = Cli(as_json="--json" in arguments[:end])
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace", encoding="utf-8" if cli.as_json else None)
+    _prepare_output(cli)
     _follow_window_language(cli)
     try:
         try:
@@ -53,6 +52,15 @@ def run(arguments: Sequence[str]) -> int:
     finally:
         cli.close()
     return cli.status
+
+
+def _prepare_output(cli: Cli) -> None:
+    # On Windows a pipe would get the system's old code page, which lacks most characters.
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", encoding="utf-8" if cli.as_json else encoding)
+    if encoding and isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(errors="backslashreplace", encoding=encoding)
 
 
 def _follow_window_language(cli: Cli) -> None:

@@ -165,7 +165,7 @@ class TurnPlayer:
             diff = {"type": "diff", "changes": changes, "patch": {"format": "git_patch", "text": patch}}
         call = self._begin_call(f"Write {path}", "edit", content=[diff], locations=[{"path": str(file)}])
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
+        file.write_bytes(text.encode())
         self._end_call(call)
 
     def do_client_read(self, path: str, **window: int) -> str:

@@ -53,7 +53,7 @@ def git(folder: Path, *arguments: str) -> str:
 def create(folder: Path) -> None:
     folder.mkdir(parents=True)
     for name, text in files("sample").items():
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_bytes(text.encode())
     git(folder, "init", "--initial-branch=main", "--template=")
     for name, value in _SETTINGS.items():
         git(folder, "config", name, value)

@@ -3,8 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
-import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -18,7 +16,7 @@ from quarterdeck.domain.limits import KB, MB
 from quarterdeck.repos.included import included_files
 from quarterdeck.repos.layout import git_folder
 from quarterdeck.system.decoding import decode_text
-from quarterdeck.system.launcher import Policy, Scope, launch
+from quarterdeck.system.launcher import Policy, Scope, launch_in_shell
 from quarterdeck.system.processes import ProcessId, end_tree
 from quarterdeck.system.shortages import shortage
 from quarterdeck.system.terminal import Terminal
@@ -41,12 +39,6 @@ class Outcome:
     @property
     def passed(self) -> bool:
         return self.status == 0
-
-
-def _shell(command: str) -> list[str]:
-    if sys.platform == "win32":
-        return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", command]
-    return [shutil.which("bash") or "/bin/sh", "-c", command]  # people write `source` and `[[`
 
 
 def private_values(folder: Path, git_dir: Path) -> list[bytes]:
@@ -122,8 +114,8 @@ async def run_command(
         )
         copier.start()
         reading = -1
-        process, identity = await launch(
-            _shell(command),
+        process, identity = await launch_in_shell(
+            command,
             policy,
             stdin=keys,
             stdout=writing,

@@ -42,10 +42,19 @@ def _is_usable(folder: Path, git_dir: Path | None) -> bool:
     if not folder.is_dir() or (lock.exists() and lock.read_bytes().strip() == _UNFINISHED.encode()):
         return False
     link = folder / ".git"
-    target = b"gitdir: " + os.fsencode(git_dir) + b"\n"
-    if not link.is_dir() and (not link.exists() or link.read_bytes() != target):  # deleted, or the repository moved
-        link.write_bytes(target)
+    if not link.is_dir() and not _points_at(link, git_dir):  # deleted, or the repository moved
+        link.unlink(missing_ok=True)  # Windows does not overwrite a hidden file
+        link.write_bytes(b"gitdir: " + os.fsencode(git_dir.as_posix()) + b"\n")
     return True
+
+
+def _points_at(link: Path, git_dir: Path) -> bool:
+    """git may spell the path otherwise than we do: with forward slashes on Windows, or relative to the link."""
+    try:
+        target = os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+    except FileNotFoundError:
+        return False
+    return os.path.normpath(link.parent / target) == os.path.normpath(git_dir)
 
 
 async def is_ready(repository: Path, folder: Path) -> bool:
@@ -81,7 +90,9 @@ async def reattach_worktree(repository: Path, folder: Path, branch: str, start: 
         await git(repository, "update-ref", f"refs/heads/{branch}", start, "")
     await git(empty, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
     await git(empty, "read-tree", "HEAD")
-    await asyncio.to_thread((git_dir / "gitdir").write_bytes, os.fsencode(folder.resolve() / ".git") + b"\n")
+    await asyncio.to_thread(
+        (git_dir / "gitdir").write_bytes, os.fsencode((folder.resolve() / ".git").as_posix()) + b"\n"
+    )
     await asyncio.to_thread((empty / ".git").replace, folder / ".git")
     await delete_folder(empty)
 

@@ -163,6 +163,7 @@ def _connect(path: Path, begin: str) -> Engine:
         for pragma in (
             "journal_mode = WAL",
             "synchronous = FULL",
+            "fullfsync = ON",  # on macOS a plain fsync leaves the data in the drive's cache
             "foreign_keys = ON",
             f"journal_size_limit = {_WAL_BYTES}",
         ):

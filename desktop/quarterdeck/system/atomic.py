@@ -1,6 +1,8 @@
 """Saves a file so that a crash leaves either all of the old one or all of the new."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -24,4 +26,9 @@ def move_into_place(draft: Path, path: Path) -> None:
     """The last step of an atomic write, for a draft that other code has written and closed."""
     with draft.open("r+b") as file:
         os.fsync(file.fileno())
+        if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
+            import fcntl
+
+            with suppress(OSError):  # not every file system can
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
     draft.replace(path)

@@ -5,6 +5,8 @@ One whose scope has a sandbox runs in it, or not at all.
 """
 
 import asyncio
+import shutil
+import sys
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -75,6 +77,18 @@ async def launch(
     """`streams` go to asyncio. The caller ends the tree. Raises OSError if the program cannot be run."""
     async with _prepared(command, policy) as (words, options, mark):
         process = await asyncio.create_subprocess_exec(*words, **(options | streams))
+    return process, identify(process.pid, mark)
+
+
+async def launch_in_shell(line: str, policy: Policy, **streams: Any) -> tuple[asyncio.subprocess.Process, ProcessId]:
+    """Like `launch`, for a command as a person wrote it."""
+    if sys.platform != "win32":
+        shell = shutil.which("bash") or "/bin/sh"  # people write `source` and `[[`
+        return await launch([shell, "-c", line], policy, **streams)
+    # cmd stops at the first line break, and does not read quotes as they are escaped in a list of arguments.
+    line = " && ".join(filter(str.strip, line.splitlines()))
+    async with _prepared([line], policy) as (_, options, mark):
+        process = await asyncio.create_subprocess_shell(line, **(options | streams))
     return process, identify(process.pid, mark)
 
 

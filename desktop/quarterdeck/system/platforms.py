@@ -94,3 +94,15 @@ def start_detached(
         )
     threading.Thread(target=process.wait, name="reaper", daemon=True).start()  # or it would linger as a zombie
     return process
+
+
+def reread_time_zone() -> None:
+    """A process otherwise keeps the zone that the machine had when it started."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.cdll.ucrtbase._tzset()
+    else:
+        import time
+
+        time.tzset()

@@ -41,8 +41,10 @@ class ProcessId:
 
 
 def _started(process: psutil.Process) -> float:
-    # On Linux the date of a start moves when the clock is set; the time since boot does not.
-    return round(process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0), 2)
+    if sys.platform in ("linux", "darwin"):
+        # There `create_time` moves when the clock is set. psutil tells processes apart by this value, which does not.
+        return round(float(process._proc.create_time(monotonic=True)), 2)  # type: ignore[attr-defined]
+    return round(process.create_time(), 2)
 
 
 def identify(pid: int, mark: str = "") -> ProcessId:

@@ -1,7 +1,6 @@
 """Hands a folder or an address to the person's other programs."""
 
 import os
-import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -11,8 +10,8 @@ from PySide6.QtGui import QDesktopServices
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.plain_text import is_safe_link
+from quarterdeck.system.command_lines import split_line
 from quarterdeck.system.platforms import start_detached
-from quarterdeck.text.pasted import unquoted
 
 _EDITORS = ("code", "cursor", "zed", "codium", "subl", "idea", "pycharm", "kate")
 _TERMINALS = ("x-terminal-emulator", "gnome-terminal", "konsole", "xfce4-terminal", "kitty", "alacritty", "xterm")
@@ -26,7 +25,7 @@ def open_link(url: str) -> None:
 
 def open_editor(folder: Path, chosen: str) -> None:
     try:
-        command = [unquoted(word) for word in shlex.split(chosen, posix=sys.platform != "win32")]
+        command = split_line(chosen)
     except ValueError as error:
         raise KnownError("review.NOT_OPENED", program=chosen, cause=error) from None
     command = command or [name for name in _EDITORS if shutil.which(name)][:1]

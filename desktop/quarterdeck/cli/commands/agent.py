@@ -8,6 +8,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, as_json, blocks, fields, harmless, phrase, said, styled, table, when, yes_no
 from quarterdeck.cli.values import anchored
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.text.i18n import tr
 
 _STYLES = {"ready": "good", "failed": "failed", "signed_out": "waiting", "missing": "muted"}
@@ -34,11 +35,10 @@ def _if_ready(cli: Cli, agent: Json) -> Json:
 
 
 def _show(agent: Json) -> str:
-    import shlex
 
     handshake = agent["handshake"] or {}
     details = [
-        (tr("cli_agent.command"), shlex.join(agent["command"])),
+        (tr("cli_agent.command"), join_command(agent["command"])),
         (tr("cli_agent.version"), f"{handshake.get('program', '')} {handshake.get('version', '')}".strip()),
         (tr("cli_agent.protocol"), (handshake and f"ACP v{handshake['protocol']}") or None),
         (tr("cli_agent.coordinates"), yes_no(agent["capabilities"]["systemPrompt"]) if handshake else None),
@@ -86,8 +86,8 @@ def _named(cli: Cli, name: str) -> Json:
 def install(cli: Cli, name: str, yes: bool) -> Json:
     if not yes and (words := _named(cli, name)["install_command"]):
         if cli.as_json or not sys.stdin.isatty():
-            raise KnownError("cli_agent.CONSENT_NEEDED", command=" ".join(words))
-        print(harmless(tr("cli_agent.ask_install", command=" ".join(words))), end=" ", flush=True)
+            raise KnownError("cli_agent.CONSENT_NEEDED", command=join_command(words))
+        print(harmless(tr("cli_agent.ask_install", command=join_command(words))), end=" ", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes", "是"):
             raise KnownError("api.CANCELLED")
     return _if_ready(cli, cli.call_with_progress("agent.install", name=name))
@@ -110,12 +110,11 @@ def sign_in(cli: Cli, name: str, method: str | None) -> Json:
 
 
 def _run_in_this_terminal(cli: Cli, words: list[str]) -> None:
-    import shlex
     import subprocess
 
     from quarterdeck.system.platforms import child_environment
 
-    by_hand = KnownError("cli_agent.SIGN_IN_IN_TERMINAL", command=shlex.join(words))
+    by_hand = KnownError("cli_agent.SIGN_IN_IN_TERMINAL", command=join_command(words))
     if cli.machine or cli.as_json or not sys.stdin.isatty():
         raise by_hand
     try:

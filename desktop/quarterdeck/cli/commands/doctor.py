@@ -1,5 +1,6 @@
 """What stands in the way on this machine, and a report to send."""
 
+import sys
 from pathlib import Path
 
 from quarterdeck.cli.context import Cli, Json
@@ -9,6 +10,16 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.text.i18n import tr
 
 _MARKS = {"ok": ("✓", "good"), "unused": ("○", "muted"), "warning": ("◆", "waiting"), "failed": ("✗", "failed")}
+_PLAIN_MARKS = {"ok": "+", "unused": "-", "warning": "!", "failed": "X"}
+
+
+def _mark(status: str) -> str:
+    sign, style = _MARKS[status]
+    try:
+        "".join(each for each, _ in _MARKS.values()).encode(sys.stdout.encoding or "utf-8")
+    except UnicodeEncodeError:
+        sign = _PLAIN_MARKS[status]
+    return styled(sign, style)
 
 
 def _show(report: Json) -> str:
@@ -16,7 +27,7 @@ def _show(report: Json) -> str:
     room = max(map(width, names))
     lines = []
     for name, each in zip(names, report["checks"], strict=True):
-        lines.append(f"{styled(*_MARKS[each['status']])} {name}{' ' * (room - width(name))}  {each['summary']}")
+        lines.append(f"{_mark(each['status'])} {name}{' ' * (room - width(name))}  {each['summary']}")
         if each["remedy"]:
             lines.append(styled(indented(each["remedy"], room + 4), "muted"))
     return blocks("\n".join(lines), report["export"] and tr("cli_doctor.exported", path=report["export"]))

@@ -7,6 +7,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import as_json, blocks, fields, phrase, said, styled, table
 from quarterdeck.cli.values import local_path, typed_text
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.text.i18n import tr
 from quarterdeck.text.pasted import unquoted
 
@@ -23,12 +24,11 @@ def _setting(value: object) -> str:
 
 
 def notices(project: Json) -> list[str]:
-    import shlex
 
     def offer(notice: Json) -> str:
         words = ["quarterdeck", "project", "update", project["name"]]
         words += ["--repository", notice["repository"]] if len(project["repositories"]) > 1 else []
-        return "\n" + tr("repositories.update_with", command=shlex.join(words)) if notice["kind"] == "behind" else ""
+        return "\n" + tr("repositories.update_with", command=join_command(words)) if notice["kind"] == "behind" else ""
 
     return [styled(phrase(notice["text"]), "waiting") + offer(notice) for notice in project.get("notices", [])]
 
@@ -77,9 +77,8 @@ def _cleaned(use: Json) -> str:
 
 
 def _added(project: Json) -> str:
-    import shlex
 
-    return tr("cli_project.added", name=project["name"], path=_place(project), quoted=shlex.quote(project["name"]))
+    return tr("cli_project.added", name=project["name"], path=_place(project), quoted=join_command([project["name"]]))
 
 
 @command(

@@ -20,6 +20,7 @@ from quarterdeck.present.evidence import (
 from quarterdeck.present.findings import finding_fact, place_name, warning_facts
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.present.verdicts import opinion_summary, review_fact, verdict_fact
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
@@ -66,10 +67,9 @@ def _finding(task: Json, finding: Json) -> str:
 
 
 def _offer_to_allow(task: Json, blocked: Json) -> str:
-    import shlex
 
     words = ["quarterdeck", "project", "allow", task["project"], blocked["path"], *["--write"] * blocked["write"]]
-    return tr("sandbox.allow_with", command=shlex.join(words))
+    return tr("sandbox.allow_with", command=join_command(words))
 
 
 def _opinions(task: Json) -> list[str]:

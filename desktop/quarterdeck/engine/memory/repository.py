@@ -133,7 +133,7 @@ class MemoryRepository:
     async def _prepare(self) -> None:
         def settle() -> None:
             (repository / "info").mkdir(exist_ok=True)
-            (repository / "info" / "attributes").write_text(_ATTRIBUTES)
+            (repository / "info" / "attributes").write_bytes(_ATTRIBUTES.encode())
             for lock in [*repository.glob("*.lock"), *repository.glob("refs/**/*.lock")]:
                 lock.unlink(missing_ok=True)  # left by an engine that died
 

@@ -1,9 +1,6 @@
 """Lets the repository's commit hooks judge a landing, in a check folder."""
 
 import asyncio
-import shlex
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +17,7 @@ from quarterdeck.repos.layout import git_folder
 from quarterdeck.repos.merges import Change
 from quarterdeck.repos.refs import commit_tree
 from quarterdeck.repos.wording import printable
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.text.names import name_few
 
 _PATCH_BYTES = 6000
@@ -81,7 +79,7 @@ class _Hooks:
 
     async def run(self, name: str, *arguments: str) -> bool:
         words = ["git", "-c", f"core.hooksPath={self._path}", "hook", "run", "--ignore-missing", name, "--", *arguments]
-        command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+        command = join_command(words)
         return (await self._folder.run(command, "merge", read=[self._path])).passed
 
     async def accepted(self, message: str) -> str | None:

@@ -17,7 +17,7 @@ LOOK_SECONDS = 60.0
 
 async def listen(listener: Listener) -> None:
     def run_if_due(tx: Tx, row: TriggerRow) -> float:
-        """Returns when the next run is due."""
+        """Returns the moment from which the next run counts."""
         due = schedule.next_run(row.since)
         if due <= tx.now:
             key = "triggers.ran_late" if schedule.next_run(due) <= tx.now else "triggers.ran"
@@ -25,12 +25,16 @@ async def listen(listener: Listener) -> None:
                 tx, row, transactions.Incoming(f"run/{due:.0f}", Phrase.of(key, due=schedule.stamp(due)))
             )
             row.since = tx.now
-        return schedule.next_run(row.since)
+        return row.since
 
     assert isinstance(listener.row.source, ScheduleSource)
     schedule = await asyncio.to_thread(Schedule, listener.row.source)
     while True:
-        due = await listener.change(run_if_due) or time.time() + LOOK_SECONDS
+        since = await listener.change(run_if_due) or time.time()
+        due = schedule.next_run(since)
         await listener.working()
         while (left := due - time.time()) > 0:
             await asyncio.sleep(min(left, LOOK_SECONDS))
+            if schedule.next_run(since) != due:  # the machine's time zone has changed
+                await listener.change(transactions.announce)
+                break

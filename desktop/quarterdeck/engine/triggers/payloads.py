@@ -25,9 +25,15 @@ def is_signed(secret: str, body: bytes, signature: str) -> bool:
     return hmac.compare_digest(expected.encode(), signature.strip().lower().encode(errors="replace"))
 
 
+def is_sent_once(headers: Mapping[str, str]) -> bool:
+    """GitHub never sends a refused delivery again by itself."""
+    return "X-GitHub-Delivery" in headers
+
+
 def read_event(headers: Mapping[str, str], body: bytes) -> Incoming:
     delivery = headers.get("X-GitHub-Delivery") or headers.get("Idempotency-Key")
-    key = hashlib.sha256(delivery.encode(errors="replace") if delivery else body).hexdigest()
+    digest = hashlib.sha256(body).hexdigest()
+    key = hashlib.sha256(delivery.encode(errors="replace")).hexdigest() if delivery else digest
     kind = re.sub(r"[^\w.-]", "", headers.get("X-GitHub-Event", ""), flags=re.ASCII)[:60]
     media = headers.get("Content-Type", "").partition(";")[0].strip().lower()
     if kind and media == "application/x-www-form-urlencoded" and body.startswith(b"payload="):
@@ -39,7 +45,8 @@ def read_event(headers: Mapping[str, str], body: bytes) -> Incoming:
     else:
         text = body.decode(errors="replace")
     title = Phrase.of("triggers.hook_event", event=kind) if kind else Phrase.of("triggers.hook_called")
-    return Incoming(key, title, text, forget_after=None if delivery else _RETRY_SECONDS)
+    forget_after = None if delivery else _RETRY_SECONDS
+    return Incoming(key, title, text, forget_after=forget_after, digest=digest, sent_once=is_sent_once(headers))
 
 
 def _parsed(body: bytes) -> Any:

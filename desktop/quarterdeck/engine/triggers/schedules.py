@@ -10,6 +10,7 @@ from cronsim import CronSim, CronSimError
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.triggers import ScheduleSource
+from quarterdeck.system.platforms import reread_time_zone
 
 _DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 _SHORTHANDS = {
@@ -72,6 +73,8 @@ class Schedule:
             raise KnownError(f"triggers.BAD_{field if known else 'SCHEDULE'}", when=source.when) from None
 
     def next_run(self, after: float) -> float:
+        if self.zone is None:
+            reread_time_zone()
         best = math.inf
         for wall in CronSim(self._line, self._wall(after) - _LONGEST_CLOCK_CHANGE):
             moments = self._moments(wall)

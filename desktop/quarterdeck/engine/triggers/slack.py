@@ -1,7 +1,6 @@
 """Hears Slack over Socket Mode, and posts the coordinator's answers in the threads that asked."""
 
 import asyncio
-import html
 import logging
 import os
 import time
@@ -22,9 +21,11 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import shortened
 from quarterdeck.domain.triggers import SlackSource
 from quarterdeck.engine.triggers.listener import Listener
+from quarterdeck.engine.triggers.mrkdwn import to_mrkdwn
 from quarterdeck.engine.triggers.transactions import Incoming, announce
 from quarterdeck.store.tables.triggers import FiringRow, TriggerRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.tls import tls_context
 
 PING_SECONDS = 10.0
 STEADY_SECONDS = 10.0  # a connection that ends sooner counts as a failure, so that we back off
@@ -59,7 +60,7 @@ class Slack:
     async def listen(self, listener: Listener) -> None:
         secrets = await listener.secrets()
         address = os.environ.get("QUARTERDECK_SLACK_API") or AsyncWebClient.BASE_URL
-        web = AsyncWebClient(secrets.bot_token, base_url=address, logger=_unheard, retry_handlers=[])
+        web = AsyncWebClient(secrets.bot_token, base_url=address, ssl=tls_context(), logger=_unheard, retry_handlers=[])
         sharing = self._sharing.setdefault(secrets.app_token, [])
         sharing.append(listener)
         try:
@@ -152,7 +153,7 @@ async def _post(listener: Listener, web: AsyncWebClient, firing: FiringRow) -> N
             announce(tx, listener.row)
 
     channel, _, thread = (firing.thread or "").partition("/")
-    text = html.escape(shortened(firing.reply or "", _REPLY_CHARACTERS), quote=False)  # so "<!channel>" calls nobody
+    text = await asyncio.to_thread(to_mrkdwn, shortened(firing.reply or "", _REPLY_CHARACTERS))
     problem = None
     try:
         call = web.chat_postMessage(

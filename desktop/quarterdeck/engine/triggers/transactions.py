@@ -23,6 +23,7 @@ from quarterdeck.store.transaction import Tx
 IN_ONE_WAKE = 10
 EVENT_CHARACTERS = 3500
 BACKLOG = 200
+SENT_ONCE_BACKLOG = 2000  # for events that are lost if we refuse them
 BY_HAND = "by-hand/"
 _KEPT_SECONDS = 30 * 24 * 3600
 _KEPT_ANYWAY = 100
@@ -39,6 +40,8 @@ class Incoming:
     text: str = ""
     thread: str | None = None
     forget_after: float | None = None  # for a key that a later, different event may have too
+    digest: str | None = None  # of a webhook's body, which is all that its signature covers
+    sent_once: bool = False  # its sender never tries again
 
 
 def find_trigger(tx: Tx, project: str, named: str) -> TriggerRow:
@@ -80,21 +83,38 @@ def is_known(tx: Tx, trigger: str, key: str, within: float | None = None) -> boo
     return tx.sql(query, trigger, key, tx.now - within if within else 0).fetchone() is not None
 
 
+def _is_replay(tx: Tx, row: TriggerRow, event: Incoming) -> bool:
+    """Anybody can give a captured body another id, or none. Only a sender that uses no ids may repeat itself."""
+    if event.digest is None:
+        return False
+    query = 'SELECT key FROM firings WHERE "trigger" = ? AND digest = ? LIMIT 1'
+    earlier = tx.sql(query, row.id, event.digest).fetchone()
+    return earlier is not None and not earlier[0] == event.key == event.digest
+
+
 def record(tx: Tx, row: TriggerRow, events: Sequence[Incoming]) -> Receipt:
     """Takes as many of them as the backlog has room for."""
-    room = BACKLOG - len(_in_state(tx, row, "held"))
+    held = len(_in_state(tx, row, "held"))
     receipt: Receipt = "repeated"
     for event in events:
-        if is_known(tx, row.id, event.key, event.forget_after):
+        if is_known(tx, row.id, event.key, event.forget_after) or _is_replay(tx, row, event):
             continue
-        if room <= 0:
+        if held >= (SENT_ONCE_BACKLOG if event.sent_once else BACKLOG):
             receipt = "full"
             break
         receipt = "accepted"
-        room = room - 1
+        held += 1
         text = shortened(event.text, EVENT_CHARACTERS).encode(errors="replace").decode()
         tx.insert(
-            FiringRow(trigger=row.id, key=event.key, at=tx.now, title=event.title, text=text, thread=event.thread)
+            FiringRow(
+                trigger=row.id,
+                key=event.key,
+                at=tx.now,
+                title=event.title,
+                text=text,
+                thread=event.thread,
+                digest=event.digest,
+            )
         )
     if receipt == "accepted":
         _forget_old(tx, row)

@@ -14,7 +14,8 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB, WEBHOOK_BYTES, WEBHOOKS_A_MINUTE
 from quarterdeck.domain.triggers import WebhookSource
 from quarterdeck.engine.triggers.listener import Listener, backlog_full
-from quarterdeck.engine.triggers.payloads import SIGNATURE, is_signed, read_event
+from quarterdeck.engine.triggers.payloads import SIGNATURE, is_sent_once, is_signed, read_event
+from quarterdeck.engine.triggers.transactions import SENT_ONCE_BACKLOG
 
 HEAD_SECONDS = 10.0  # for a connection to bring a request's headers, or its next request's
 _BODY_SECONDS = 10
@@ -55,16 +56,18 @@ class _Hook:
             raise KnownError("triggers.HOOK_BAD_SIGNATURE", header=SIGNATURE)
         # Only signed requests count, or a stranger could use up the sender's allowance.
         now = time.monotonic()
-        if len(self._recent) == WEBHOOKS_A_MINUTE and (left := self._recent[0] + 60 - now) > 0:
+        sent_once = is_sent_once(request.headers)
+        if not sent_once and len(self._recent) == WEBHOOKS_A_MINUTE and (left := self._recent[0] + 60 - now) > 0:
             raise KnownError("triggers.HOOK_TOO_FREQUENT", limit=WEBHOOKS_A_MINUTE, seconds=math.ceil(left))
-        self._recent.append(now)
+        if not sent_once:
+            self._recent.append(now)
         if request.headers.get("X-GitHub-Event") == "ping":
             await self._listener.report(None)
             status = "pong"
         else:
             status = await self._listener.record([await asyncio.to_thread(read_event, request.headers, body)])
         if status == "full":
-            raise backlog_full()
+            raise KnownError("triggers.HOOK_NOT_RESENT", limit=SENT_ONCE_BACKLOG) if sent_once else backlog_full()
         self._reported.clear()
         return web.json_response({"status": status}, status=202 if status == "accepted" else 200)
 

@@ -40,6 +40,7 @@ class FiringRow(Row, table=True):
     id: int | None = Field(default=None, primary_key=True)
     trigger: str = belongs_to("triggers", index=False)
     key: str  # the same for every retry of one event
+    digest: str | None = None  # of a webhook's body
     at: float
     title: Phrase = record(Phrase)
     text: str = ""

@@ -1,12 +1,12 @@
 """The catalogue's agents and the person's own."""
 
-import shlex
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.agents import AddAgent
 from quarterdeck.domain.agents import Agent
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import remove_agent
 from quarterdeck.ui.settings.parts import heading, parse_pairs, section, split_command
@@ -63,7 +63,7 @@ class _AgentDialog(Dialog):
         self._link = link
         self._name = LineEdit(text=agent.name if agent else "")
         self._name.setEnabled(agent is None)
-        self._command = LineEdit("my-agent --acp", shlex.join(agent.command) if agent else "", mono=True)
+        self._command = LineEdit("my-agent --acp", join_command(agent.command) if agent else "", mono=True)
         self._environment = TextEdit("API_KEY=…", mono=True)
         self._environment.setFixedHeight(84)
         kept = ", ".join(agent.env_names) if agent else ""

@@ -1,12 +1,11 @@
 """What the sections of Settings have in common."""
 
-import os
-import shlex
 
 from PySide6.QtWidgets import QLayout, QWidget
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ListChanged
+from quarterdeck.system.command_lines import split_line
 from quarterdeck.text.pasted import unquoted
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.widgets import STRETCH, Group, Label, ScrollPage, Text, column, row, spawn
@@ -27,7 +26,7 @@ def subheading(title: Text, *controls: QWidget) -> QLayout:
 
 def split_command(line: str) -> list[str]:
     try:
-        words = shlex.split(line) if os.name != "nt" else [*map(unquoted, shlex.split(line, posix=False))]
+        words = split_line(line)
     except ValueError as error:
         raise KnownError("settings.COMMAND_QUOTES") from error
     if not words:

@@ -1,11 +1,11 @@
 """The person's own MCP servers."""
 
-import shlex
 
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.library import ListToolServers, RemoveToolServer, SaveToolServer, ToolServer
 from quarterdeck.domain.events import ListChanged
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import being_removed, remove_from_list
 from quarterdeck.ui.settings.parts import EngineList, heading, parse_pairs, section, split_command
@@ -24,7 +24,7 @@ from quarterdeck.ui.widgets import (
 
 
 def _address(server: ToolServer) -> str:
-    return server.url or shlex.join(server.command or [])
+    return server.url or join_command(server.command or [])
 
 
 def tool_servers_section(workspace: Workspace, link: EngineLink) -> QWidget:

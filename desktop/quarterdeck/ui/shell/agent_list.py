@@ -1,6 +1,5 @@
 """Agents with their state, and for each the step that would make it ready."""
 
-import shlex
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -10,6 +9,7 @@ from quarterdeck.api.methods.agents import InstallAgent, ProbeAgent
 from quarterdeck.api.methods.usage import LiftLimit
 from quarterdeck.api.wire import new_request_id
 from quarterdeck.domain.agents import Agent, SignInMethod
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.sign_in import SignInDialog
 from quarterdeck.ui.widgets import (
@@ -56,7 +56,7 @@ def worth_listing(agents: Iterable[Agent], *, offer_more: bool) -> list[Agent]:
 
 
 def command_well(command: Iterable[str]) -> Surface:
-    line = shlex.join(command)
+    line = join_command(command)
     words = Label(line, "mono", wrap=True, selectable=True)
     copy = IconButton("copy", Tr("agents_ui.copy"), on_click=lambda: QApplication.clipboard().setText(line))
     return Surface("well", row(words, copy, margins=(12, 6, 6, 6), grow=words))

@@ -1,7 +1,6 @@
 """Adds, probes, installs and starts agents. "Ready" means that this very program has passed a handshake."""
 
 import asyncio
-import shlex
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -32,6 +31,7 @@ from quarterdeck.engine.core.sandboxes import sandbox_folder
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.agents import AgentRow
 from quarterdeck.store.transaction import Tx
+from quarterdeck.system.command_lines import join_command
 from quarterdeck.system.launcher import Scope
 from quarterdeck.system.login_shell import login_environment, search_path
 from quarterdeck.system.processes import ProcessId
@@ -155,7 +155,7 @@ class Agents:
                 raise KnownError("agents.SIGN_IN_UNKNOWN", agent=name, method=method_id)
             if method.command:
                 raise KnownError(
-                    "agents.SIGN_IN_IN_TERMINAL", agent=name, command=shlex.join(masked_words(method.command))
+                    "agents.SIGN_IN_IN_TERMINAL", agent=name, command=join_command(masked_words(method.command))
                 )
             try:
                 await connection.sign_in(method_id)

@@ -136,6 +136,14 @@ def note_unknown_costs() -> None:
     op.add_column("spending", sa.Column("partial", sa.Boolean(), nullable=False, server_default="0"))
 
 
+# Triggers
+
+
+@step
+def recognise_replayed_webhooks() -> None:
+    op.add_column("firings", sa.Column("digest", sa.String(), nullable=True))
+
+
 # Clients
 
 
