@@ -135,3 +135,11 @@ async def test_a_form_stays_open_until_its_answer_fits(deck):
     await deck.call(Answer(request=form.id, values={"port": 80}))
     await deck.settle()
     assert json.loads(deck.agent.results("elicit")[0])["content"] == {"port": 80}
+
+
+async def test_a_worker_is_asked_about_its_own_settings_but_not_about_the_checks_runner(deck, crew):
+    await deck.add_project(check="sh check.sh")
+    free = [{"ask": "sh check.sh cart 2>&1 | tail -5"}, {"ask": "Edit", "kind": "edit", "path": "cart.py"}]
+    await crew.start("Work", *free, {"ask": "Loosen", "kind": "edit", "path": ".Claude/settings.local.json"})
+    (request,) = await until(lambda: deck.call(Inbox()))
+    assert (request.title, deck.agent.results("ask")) == ("Loosen", ["allow", "allow"])

@@ -52,7 +52,9 @@ class PaneDriver:
 
     async def finish(self, brief):
         """Runs a task to its end and shows it."""
-        task = await self.link.call(StartTask(project="shop", spec=TaskSpec(title=brief.upper(), brief=brief, agent="worker")))
+        task = await self.link.call(
+            StartTask(project="shop", spec=TaskSpec(title=brief.upper(), brief=brief, agent="worker"))
+        )
         await self.link.call(WaitForProject(project="shop"))
         await until(lambda: self.now(task).evidence and not self.now(task).step)
         await self.show(task)

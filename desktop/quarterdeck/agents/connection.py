@@ -16,6 +16,7 @@ from quarterdeck.agents.options import Options, offers
 from quarterdeck.agents.outgoing import prompt_blocks, session_params
 from quarterdeck.agents.patterns import matches
 from quarterdeck.agents.session import Access, Host, Launch, OpenSession, PromptFile, SessionSpec
+from quarterdeck.agents.steering import inject, interrupt
 from quarterdeck.agents.translator import read_commands, whole_messages
 from quarterdeck.agents.turn import Turn
 from quarterdeck.domain.agents import Handshake, ListedSession, SessionOption
@@ -29,7 +30,6 @@ REQUEST_SECONDS = 120
 SIGN_IN_SECONDS = 600  # the person may be busy in a browser
 _REPLAY_LULL_SECONDS = 0.3
 _ACCOUNT_SECONDS = 10
-_ANSWER_SECONDS = 2
 _MOST_PAGES = 100
 
 
@@ -310,26 +310,8 @@ class AgentConnection:
         blocks = await asyncio.to_thread(self._blocks, text, files)
         if self._translator.turn is not turn or turn.cancelled:
             return False
-        if self._interrupts:
-            return await self._interrupt(turn, blocks)
-        # Without this, an agent whose turn has just ended would start one that nobody follows.
-        meta = {"steering": {"idleBehavior": "promptRequired"}}
-        params = {"sessionId": self._link.session, "prompt": blocks, "_meta": meta}
-        answer = await self._request("_session/steering", params)
-        return answer.get("outcome") in ("injected", "startedNewTurn")
-
-    async def _interrupt(self, turn: Turn, blocks: list[Json]) -> bool:
-        """Cancels the prompt, which `prompt` then follows with this one, as part of the same turn."""
-        if not await asyncio.shield(turn.taken) or not await self._link.asks.are_answered(_ANSWER_SECONDS):
-            return False
-        if self._translator.turn is not turn or turn.cancelled or turn.idle.done():
-            return False
-        if self._translator.has_background_work:  # a cancel would end that too
-            return False
-        follow_up = Turn()
-        turn.follow_up = (follow_up, blocks)
-        await self._link.notify("session/cancel", {"sessionId": self._link.session})
-        return await asyncio.shield(follow_up.taken)
+        with self._explaining():
+            return await (interrupt(self._link, turn, blocks) if self._interrupts else inject(self._link, blocks))
 
     async def cancel(self) -> None:
         """Asks the agent to end its turn and withdraws its open requests. An agent may ignore it."""

@@ -31,7 +31,7 @@ async def test_a_steer_and_a_reason_each_reach_the_model_once(adapter, deck):
         await until(lambda: any(each.name() == "sleep" for each in psutil.Process().children(recursive=True)))
         assert (await deck.send(chat, "enough", wait=False, now=True)).delivery == "steered"
         await deck.settle()
-        assert [entry.tool.status for entry in await deck.entries(chat, "tool")] in (["failed"], ["completed"])
+        assert [entry.tool.status for entry in await deck.entries(chat, "tool")] in (["cancelled"], ["completed"])
 
     adapter.model.load([write_rule(name, "write it", "a.md", "a")])
     await deck.send(chat, "write it", wait=False)

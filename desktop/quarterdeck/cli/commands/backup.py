@@ -10,7 +10,7 @@ from quarterdeck.text.i18n import tr
 
 
 def _backed_up(backup: Json) -> str:
-    warnings = [tr("backups.keys_left_out", agent=agent) for agent in backup["keys_left_out"]]
+    warnings = [tr("backups.keys_left_out", agent=agent) for agent in backup.get("keys_left_out", [])]
     return "\n".join([said("backups.backed_up")(backup), *warnings])
 
 
@@ -20,7 +20,7 @@ def backup(cli: Cli, file: Path | None) -> Json:
 
     left_out: list[str] = []
     path = back_up(cli.home, file, left_out.append)
-    return {"path": str(path), "keys_left_out": left_out}
+    return {"path": str(path)} | ({"keys_left_out": left_out} if left_out else {})
 
 
 @command("restore FILE", "backups.restore", show=said("backups.restored"), local=True)

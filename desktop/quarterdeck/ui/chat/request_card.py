@@ -105,9 +105,8 @@ class RequestCard(Surface):
             self._offer_options()
         self._body.addWidget(self.banner)
         self._body.addLayout(Flow(*self.buttons))
-        if request.kind == "permission":
-            self._offer_reason()
         if request.options:
+            self._offer_reason()
             self._hint.set_text(Tr("chat.option_keys", count=min(len(self.buttons), len(_KEYS))))
 
     def follow_in_tab_order(self, widget: QWidget) -> None:
