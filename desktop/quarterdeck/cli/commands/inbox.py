@@ -18,6 +18,8 @@ def _request(request: Json) -> str:
         hint = f"quarterdeck answer {request['id']} {request['options'][0]['id']}"
     rule = request["rule"] and tr("cli_inbox.always", rule=request["rule"])
     details = request["details"] if request["details"] != request["title"] else ""
+    if request["kind"] == "question":
+        details = details.removeprefix(request["title"] + "\n")
     if edits := [edit for edit in request.get("edits", []) if edit["hunks"]]:
         details = "\n".join(f"{edit['path']}\n{edit['hunks']}" for edit in edits)
     lines = [

@@ -103,7 +103,7 @@ def _show(task: Json) -> str:
         (tr("cli_task.branch"), f"{task['branch']} → {details['base']}"),
         (tr("cli_task.commits"), "\n".join(details["commits"])),
         (tr("cli_task.worktree"), task["worktree"]),
-        (tr("sandbox.heading"), task.get("sandboxed") and tr("sandbox.on")),
+        (tr("sandbox.heading"), tr("sandbox.on") if task.get("sandboxed") else None),
         (tr("cli_task.disk"), f"{max(details['disk_bytes'] / 2**20, 0.1):.1f} MB" if details["disk_bytes"] else None),
         (tr("cli_task.pull_request"), task["pull_request"] and task["pull_request"]["url"]),
         (tr("cli_task.preview"), task["preview_url"]),
