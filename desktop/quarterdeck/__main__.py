@@ -14,6 +14,10 @@ def main() -> int:
         from quarterdeck.system.sandbox import confine
 
         return confine.main(arguments[1:])
+    if arguments == ["web", "serve"]:
+        from quarterdeck.web.main import main as serve_web
+
+        return serve_web()
     if arguments[:1] == ["demo-agent"]:
         from quarterdeck.demo import player
 

@@ -25,9 +25,13 @@ def open_project(cli: Cli, project: str | None) -> None:
     cli.status = main(project)
 
 
-@command("demo [--headless]", "cli.demo", local=True)
-def demo(cli: Cli, headless: bool) -> None:
-    if headless or cli.as_json or not has_display():
+@command("demo [--headless] [--web]", "cli.demo", local=True)
+def demo(cli: Cli, headless: bool, web: bool = False) -> None:
+    if web:
+        from quarterdeck.demo.in_browser import main as serve_to_browser
+
+        cli.status = serve_to_browser(cli.as_json)
+    elif headless or cli.as_json or not has_display():
         from quarterdeck.demo.main import main as play_in_terminal
 
         cli.status = play_in_terminal(cli.as_json)

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from quarterdeck import ui
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.present.colors import DARK, LIGHT
 from quarterdeck.ui.theme import icon
-from quarterdeck.ui.theme.tokens import DARK, LIGHT
 from quarterdeck.ui.widgets import (
     Button,
     Dialog,

@@ -96,10 +96,18 @@ class Client:
         return await (await cls._greet((reader, writer), account, origin))._if_compatible()
 
     @classmethod
-    async def _greet(cls, streams: _Streams, account: str | None, origin: Origin) -> Self:
+    async def connect_as_web(cls, home: Path, *, account: str, credential: str) -> Self:
+        """For the web process, with what the engine gave it."""
+        return await cls._greet(await _open(home, start=False), account, "person", credential)
+
+    @classmethod
+    async def _greet(
+        cls, streams: _Streams, account: str | None, origin: Origin, credential: str | None = None
+    ) -> Self:
         client = cls(*streams)
         try:
-            hello = Hello(api=wire.API_VERSION, account=account or wire.default_account(), origin=origin)
+            account = account or wire.default_account()
+            hello = Hello(api=wire.API_VERSION, account=account, origin=origin, credential=credential)
             async with asyncio.timeout(wire.HELLO_SECONDS):
                 client.welcome = await client._unless_suspended(client.call(hello))
         except BaseException as error:

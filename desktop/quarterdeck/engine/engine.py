@@ -34,6 +34,7 @@ from quarterdeck.engine.projects.service import Projects, all_projects
 from quarterdeck.engine.pulls.service import Pulls
 from quarterdeck.engine.triggers.service import Triggers
 from quarterdeck.engine.usage.service import UsageService
+from quarterdeck.engine.web.service import Web
 from quarterdeck.store.event_log import last_seq
 from quarterdeck.store.store import Store
 
@@ -70,6 +71,7 @@ class Engine:
         self.usage = UsageService(core)
         self.coordinators = Coordinators(core)
         self.triggers = Triggers(core)
+        self.web = Web(core)
         self._services = [each for each in vars(self).values() if isinstance(each, Service)]
 
     @classmethod

@@ -1,7 +1,7 @@
 """Turns an agent's Markdown into HTML. Nothing that it wrote becomes a tag or is fetched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
@@ -49,8 +49,11 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-def markdown_html(text: str, table_head: str = "") -> str:
-    """`table_head` lets the later rows of a long table parse as a table."""
+def markdown_html(text: str, table_head: str = "", *, fenced: Callable[[str, str], str] | None = None) -> str:
+    """`table_head` lets the later rows of a long table parse as a table.
+
+    `fenced` makes the HTML of a code block, from its code and its language.
+    """
     if _VERY_WIDE_TABLE.search(table_head + text):
         return f"<code>{plain_html(text)}</code>"
     html = []
@@ -58,7 +61,8 @@ def markdown_html(text: str, table_head: str = "") -> str:
         if token.type == "inline":
             html.append(_inline(token.children or []))
         elif token.type in ("code_block", "fence"):
-            html.append(f"<code>{plain_html(token.content)}</code>")
+            language = token.info.strip().partition(" ")[0]
+            html.append(fenced(token.content, language) if fenced else f"<code>{plain_html(token.content)}</code>")
         elif token.tag == "blockquote" and token.level > _DEEPEST_RULED_QUOTE:
             html.append("<blockquote>" if token.nesting > 0 else "</blockquote>")
         elif not token.hidden:

@@ -50,6 +50,7 @@ class ApiServer:
         address.make_private(home)
         listener, server._secret = address.listen(home, socket_file=socket_file)
         server._listener = await asyncio.start_server(server._on_client, sock=listener)
+        engine.web.come_back()
         return server
 
     @property

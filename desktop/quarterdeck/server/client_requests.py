@@ -162,6 +162,10 @@ class ClientRequests:
 
     def _caller_of(self, hello: Hello) -> Caller:
         """A client may claim fewer rights than its transport proves, never more."""
+        if hello.credential is not None:  # the engine started the web process, so by its ancestry it is an agent
+            if not self._server.engine.web.is_its_credential(hello.credential):
+                raise KnownError("api.CALLER_UNKNOWN")
+            return Caller(hello.account, hello.origin)
         if self._peer == "unknown":
             raise KnownError("api.CALLER_UNKNOWN")
         return Caller(hello.account, "agent" if self._peer == "agent" else hello.origin)

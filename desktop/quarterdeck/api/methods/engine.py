@@ -36,6 +36,7 @@ class Hello(Query, Returns[Welcome]):
     account: str
     origin: Literal["person", "assistant", "agent"] = "person"
     capabilities: list[str] = []
+    credential: str | None = None  # the web process's own
 
 
 class TakeSnapshot(Query, Returns[Snapshot]):

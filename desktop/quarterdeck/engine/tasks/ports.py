@@ -7,12 +7,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from quarterdeck.engine.core.ports import PROJECT_PORTS
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.store.transaction import Tx
 
 PORTS_A_TASK = 10
-_PORTS = range(21_000, 32_000, PORTS_A_TASK)  # below the range from which systems pick a client's port
-_FOLDER_PORTS = range(18_200, 21_000, PORTS_A_TASK)
+_PORTS = range(21_000, PROJECT_PORTS.stop, PORTS_A_TASK)
+_FOLDER_PORTS = range(PROJECT_PORTS.start, _PORTS.start, PORTS_A_TASK)
 
 
 def command_environment(context: TaskContext, first: int | None, *, serving: bool) -> dict[str, str]:

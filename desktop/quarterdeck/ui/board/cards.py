@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.present.cards import card_facts, card_sentences
 from quarterdeck.present.evidence import Fact
+from quarterdeck.present.titles import title_of
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.widgets import Mark, Row, clock_time, relative_time
 
 _MARKS: dict[str, Mark] = {

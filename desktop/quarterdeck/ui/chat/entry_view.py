@@ -1,6 +1,5 @@
 """How each kind of entry looks."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol, get_args
@@ -13,33 +12,13 @@ from quarterdeck.domain.requests import Request
 from quarterdeck.present.code import patch_of
 from quarterdeck.present.markdown import plain_html
 from quarterdeck.present.plain_text import as_terminal_shows, one_line
-from quarterdeck.text.i18n import tr, tr_value
+from quarterdeck.present.requests import request_outcome
+from quarterdeck.present.tool_calls import tool_note, tool_title_and_icon
+from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.blocks import ICON_ROOM, Block, BubbleBlock, LineBlock, Target, TextBlock, WidgetBlock
 from quarterdeck.ui.chat.pieces import cut_plain
 from quarterdeck.ui.chat.prose import Prose, code_blocks
 
-_TOOL_ICONS = {
-    "read": "file-text",
-    "edit": "pencil",
-    "delete": "trash",
-    "move": "folder",
-    "search": "search",
-    "execute": "terminal",
-    "think": "brain",
-    "fetch": "globe",
-}
-_OWN_TOOLS = {
-    **dict.fromkeys(("start_tasks", "message_task", "cancel_task", "close_task"), "git-branch"),
-    **dict.fromkeys(("list_tasks", "read_task", "list_roles"), "square-kanban"),
-    **dict.fromkeys(("read_memory", "write_memory", "review_memory"), "book-open"),
-    **dict.fromkeys(("ask_person", "ask_coordinator"), "message-circle-question-mark"),
-    **dict.fromkeys(("read_task_file", "read_diff"), "file-text"),
-    **dict.fromkeys(("judge_task", "submit_review"), "eye"),
-    **dict.fromkeys(("propose_merge", "update_task"), "git-merge"),
-    "read_history": "history",
-    "propose_trigger": "zap",
-}
-_SERVER_WORDS = ("mcp", "quarterdeck", "server", "tool")
 _STEP_LOOKS = {"completed": ("circle-check", "success", "muted"), "in_progress": ("circle-dot", "accent", "text")}
 _WAKE_ICONS = {"question": "message-circle-question-mark", "trigger": "zap", "overlap": "triangle-alert"}
 _SHORT_BRIEF = 1500  # characters; a longer one starts folded
@@ -163,10 +142,10 @@ class EntryView:
             return []
         tone = {"failed": "failed", "in_progress": "accent"}.get(call.status, "muted")
         head = self._fold(
-            *_title_and_icon(call),
+            *tool_title_and_icon(call),
             has_more=bool(call.input or call.edits or call.paths or entry.text),
             icon_tone=tone,
-            note=_note_on(call),
+            note=tool_note(call),
             note_tone=tone,
         )
         blocks: list[Block] = [head]
@@ -233,27 +212,6 @@ class EntryView:
             return _plain(request.details or request.title, icon="message-circle-question-mark", above=_GAP)
         icon = "shield" if request.kind == "permission" else "message-circle-question-mark"
         head = self._fold(
-            request.title, icon, has_more=request.details not in ("", request.title), note=_outcome(request)
+            request.title, icon, has_more=request.details not in ("", request.title), note=str(request_outcome(request))
         )
         return [head, *(code_blocks(request.details) if self._unfolded else [])]
-
-
-def _title_and_icon(call: ToolCall) -> tuple[str, str]:
-    """Agents show our own tools by their bare names, with the server's before or after."""
-    names = [word for word in re.split(r"__|\W+", call.title[:100]) if word and word.lower() not in _SERVER_WORDS]
-    if len(names) == 1 and names[0] in _OWN_TOOLS and not call.edits:
-        return tr(f"chat.own_{names[0]}"), _OWN_TOOLS[names[0]]
-    return call.title or tr("chat.tool"), _TOOL_ICONS.get(call.kind, "wrench")
-
-
-def _note_on(call: ToolCall) -> str:
-    if call.permission == "refused" or (call.permission == "allowed" and call.status == "completed"):
-        return tr(f"chat.request_{call.permission}")
-    return "" if call.status == "completed" else tr_value("chat.tool_", call.status)
-
-
-def _outcome(request: Request) -> str:
-    kind = next((option.kind for option in request.options if option.id == request.answer), None)
-    if request.state == "expired" or kind is None:
-        return tr("chat.request_declined" if request.answer == "declined" else f"chat.request_{request.state}")
-    return tr("chat.request_allowed" if kind.startswith("allow") else "chat.request_refused")

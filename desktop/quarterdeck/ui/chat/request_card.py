@@ -11,6 +11,7 @@ from quarterdeck.api.methods.requests import Answer
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.requests import Option, Request
 from quarterdeck.present.plain_text import is_safe_link, one_line, visible
+from quarterdeck.present.requests import choices_of, request_heading, request_words
 from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.chat.flow import Flow
 from quarterdeck.ui.chat.forms import SchemaForm
@@ -27,36 +28,12 @@ from quarterdeck.ui.widgets import (
     Surface,
     Text,
     Tr,
-    TrValue,
     column,
     row,
     spawn,
 )
 
-_LABEL_CHARACTERS = 2000
-_BUTTON_CHARACTERS = 60
 _KEYS = "123456789"
-_STOCK_NAMES = {
-    "allow": "chat.option_allow",
-    "allow once": "chat.option_allow_once",
-    "always allow": "chat.option_always",
-    "allow for session": "chat.option_session",
-    "allow for this session": "chat.option_session",
-    "reject": "chat.option_reject",
-    "deny": "chat.option_reject",
-    "yes": "chat.option_allow",
-    "yes, proceed": "chat.option_allow",
-    "no": "chat.option_reject",
-    "no, continue without running it": "chat.option_reject",
-    "no, and tell codex what to do differently": "chat.option_reject_and_stop",
-}
-
-
-def _button_text(name: str) -> Text:
-    """Agents name their options in English. The usual names are translated, and the rest stay the agent's words."""
-    if key := _STOCK_NAMES.get(name.casefold()):
-        return Tr(key)
-    return name if len(name) <= _BUTTON_CHARACTERS else name[: _BUTTON_CHARACTERS - 1] + "…"
 
 
 class RequestCard(Surface):
@@ -83,15 +60,10 @@ class RequestCard(Surface):
         icon = "shield" if request.kind == "permission" else "message-circle-question-mark"
         self._hint = ElidedLabel("", "small", "muted")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        kind = Label(
-            Tr("reviews.proposes") if request.commits else TrValue("chat.asks_", request.kind), "section", "warning"
-        )
+        kind = Label(request_heading(request), "section", "warning")
         self._body.addLayout(row(IconLabel(icon, "warning", 14), kind, self._hint, spacing=6, grow=self._hint))
-        title = visible(request.title)
-        details = visible(request.details)
-        if request.kind != "permission" and 0 < len(details) <= _LABEL_CHARACTERS:
-            title, details = details, ""  # the title is only the start of the same words
-        if title != details:
+        title, details = request_words(request)
+        if title:
             self._body.addWidget(Label(title, wrap=True, selectable=True))
         if any(edit.hunks for edit in request.edits):
             self._show_edits()
@@ -131,18 +103,12 @@ class RequestCard(Surface):
         self.buttons.append(Button(text, "primary" if primary else "default", on_click=action))
 
     def _offer_options(self) -> None:
-        options = self.request.options
-        rule = self.request.rule
-        allow = next((option for option in options if option.kind == "allow_once"), None)
-        for option in sorted(options, key=lambda each: (each is not allow, each.kind.startswith("reject"))):
-            self._add_button(
-                _button_text(one_line(option.name)), partial(self._choose, option), primary=option is allow
-            )
-            if option is allow and rule:
-                self._add_button(Tr("chat.always_allow"), partial(self._answer, option=option.id, always=True))
-                granted = TrValue("requests.rule_", self.request.rule_kind, pattern=visible(rule))
-                explained = Tr("chat.always_allow_hint", rule=granted)
-                self._body.addWidget(Label(explained, "small", "muted", wrap=True))
+        for choice in choices_of(self.request):
+            if choice.hint:
+                self._add_button(choice.text, partial(self._answer, option=choice.option.id, always=True))
+                self._body.addWidget(Label(choice.hint, "small", "muted", wrap=True))
+            else:
+                self._add_button(choice.text, partial(self._choose, choice.option), primary=choice.is_primary)
 
     def _offer_reason(self) -> None:
         refusal = next((option for option in self.request.options if option.kind == "reject_once"), None)

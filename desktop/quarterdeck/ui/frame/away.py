@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.usage import GetSummary
 from quarterdeck.domain.usage import Spent, Summary
+from quarterdeck.present.titles import title_of
 from quarterdeck.text.amounts import cost_text, tokens_text
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import mark_of
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.actions import whereabouts
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.theme import HEADER_HEIGHT
 from quarterdeck.ui.widgets import Banner, Dialog, Label, Row, RowList, Tr, date_and_time, spawn

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.conversations import ResumeInterrupted
+from quarterdeck.present.titles import title_of
 from quarterdeck.text.i18n import language
 from quarterdeck.ui.board.cards import mark_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
@@ -14,7 +15,6 @@ from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.settings_file import TEXT_SIZES
 from quarterdeck.ui.shell import actions
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.task_actions import offered_actions
 from quarterdeck.ui.task_target import Target

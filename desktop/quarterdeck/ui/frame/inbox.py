@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.requests import Request
+from quarterdeck.present.titles import title_of
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import card_of
 from quarterdeck.ui.board.painting import SIDE, CardDelegate
@@ -14,7 +15,6 @@ from quarterdeck.ui.chat.request_card import RequestCard
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.pages import Page
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.theme import READING_WIDTH
 from quarterdeck.ui.widgets import (

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
 
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.present.titles import title_of
 from quarterdeck.system.platforms import child_environment
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.branding import app_icon
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import Tr, bind_text, spawn
 

@@ -5,6 +5,7 @@ from collections import Counter
 from PySide6.QtCore import QPoint
 
 from quarterdeck.domain.projects import Project
+from quarterdeck.present.titles import title_of
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import mark_of
 from quarterdeck.ui.link import EngineLink
@@ -12,7 +13,6 @@ from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.branding import AppMark
 from quarterdeck.ui.shell.pages import LiveView
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme
 from quarterdeck.ui.widgets import STRETCH, IconButton, Label, Mark, Row, RowList, Surface, Tabs, Tr, column, row, spawn

@@ -10,10 +10,10 @@ from quarterdeck.api.methods.conversations import Archive, ListConversations
 from quarterdeck.api.methods.library import AgentSession, ImportSession, ListAgentSessions
 from quarterdeck.api.methods.tasks import ArchiveTask
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.present.titles import title_of
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.shell.palette import ListField
-from quarterdeck.ui.shell.titles import title_of
 from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import (
     Button,

@@ -5,9 +5,9 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
+from quarterdeck.present.colors import DARK
 from quarterdeck.text.assets import asset
 from quarterdeck.ui.theme import theme
-from quarterdeck.ui.theme.tokens import DARK
 
 
 def _paint(painter: QPainter, size: int) -> None:

@@ -1,8 +1,8 @@
 """One set of tokens behind the palette, the stylesheet and all painting."""
 
+from quarterdeck.present.colors import Colors
 from quarterdeck.ui.theme.icons import icon, paint_icon
 from quarterdeck.ui.theme.styling import FontRole, Theme, restyle, theme
-from quarterdeck.ui.theme.tokens import Colors
 
 HEADER_HEIGHT = 44  # of every pane, so that the hairlines under them meet
 READING_WIDTH = 720

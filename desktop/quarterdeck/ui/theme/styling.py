@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
+from quarterdeck.present.colors import DARK, LIGHT, Colors
 from quarterdeck.text.assets import asset
-from quarterdeck.ui.theme.tokens import DARK, LIGHT, Colors
 
 Mode = Literal["system", "light", "dark"]
 FontRole = Literal["body", "control", "small", "strong", "section", "title", "heading", "mono"]

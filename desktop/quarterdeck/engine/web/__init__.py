@@ -1,0 +1,1 @@
+"""Runs the web client's process, and decides which devices it lets in."""
