@@ -22,6 +22,7 @@ ROWS = {
     "typing": "streams",
     "markdown": "streams",
     "open": "sizes",
+    "file": "sizes",
     "search": "sizes",
     "worker": "workers",
     "sandbox": "workers",

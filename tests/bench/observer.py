@@ -5,6 +5,7 @@ import sys
 import time
 
 from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 
@@ -86,6 +87,26 @@ class Observer(QObject):
         began = time.monotonic()
         _after_paint(self._chat.transcript.viewport(), self._shows_end, lambda at: _answer((at - began) * 1000))
         self._workspace.go(Location("project", self._workspace.local, project, conversation))
+
+    def open_file(self, path):
+        """The milliseconds until its first lines have been painted, and until all of them can be scrolled to."""
+        from quarterdeck.present.paths import FilePlace
+
+        page = self._window.page.workbench.review.file
+        page.reader.clear()
+        viewport = page.reader.view.viewport()
+        first = []
+
+        def is_whole():
+            file = page.reader.file
+            if file and not first:  # painted at once, so no later event marks the end of that paint
+                page.reader.view.paintEvent(QPaintEvent(viewport.rect()))
+                first.append(time.monotonic())
+            return file is not None and len(file.hunks[0].lines) == file.last_number
+
+        began = time.monotonic()
+        _after_paint(viewport, is_whole, lambda at: _answer([(first[0] - began) * 1000, (at - began) * 1000]))
+        page.open(FilePlace(path))
 
     def shown_characters(self):
         _answer(len(self._chat.transcript.last_entry().text))

@@ -3,7 +3,9 @@
 import shutil
 import subprocess
 import sys
+import sysconfig
 from functools import partial
+from pathlib import Path
 
 from tests.bench.figures import Figure, in_turns
 from tests.bench.rig import ROOT, elapsed_ms, until_quiet
@@ -46,6 +48,28 @@ def measure_open(rig):
     short, *longer = in_turns(rig.rounds(15), *(partial(opening, size) for size in sizes))
     for size, samples in zip(sizes[1:], longer, strict=True):
         yield Figure(f"Opening a conversation of {size:,} entries", "ms", samples, "100 entries", short, at_most=1.5)
+
+
+def measure_file(rig):
+    """Real Python, with its long lines: the standard library's."""
+    modules = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
+    lines = [line for module in modules for line in module.read_text(errors="replace").splitlines()]
+    site = rig.site().start()
+    site.add_project(files={f"{size}.py": "\n".join(lines[:size]) + "\n" for size in (200, 20_000)})
+    site.say("Hello")
+    task = site.call("task.start", project="shop", spec={"title": "Look", "brief": "Look", "agent": "scripted"})
+    site.call("project.wait", project="shop")
+    window = site.window()
+    window.ask("open", task["project"], task["conversation"])
+
+    def opening(size):
+        until_quiet(site.pid, window.pid)
+        return window.ask("open_file", f"{size}.py")
+
+    short, long = in_turns(rig.rounds(15), partial(opening, 200), partial(opening, 20_000))
+    for index, what in enumerate(("to its first paint", "until all of it is there")):
+        samples, beside = ([each[index] for each in side] for side in (long, short))
+        yield Figure(f"Opening a file of 20,000 lines, {what}", "ms", samples, "200 lines", beside, at_most=2)
 
 
 def measure_search(rig):

@@ -22,6 +22,7 @@ from quarterdeck.ui.shell.workspace import Location
 from quarterdeck.ui.widgets import Button, Dialog, Select, TextEdit, current_toast
 from tests.screens import scene
 from tests.screens.findings import findings
+from tests.screens.reading import reading
 from tests.screens.verdicts import verdicts
 from tests.support.scripted_agent import ScriptedAgent
 from tests.support.window import choose, click, click_row, find, press, type_text, until, visible, words
@@ -157,6 +158,8 @@ async def tour(window, folder):
     yield await shown("project")
     async for name, widget in verdicts(window, project):
         yield await shown(name, widget)
+    async for name, widget in reading(window):
+        yield name, widget
     async for name, widget in findings(window, project):
         yield await shown(name, widget)
     workspace.open_project(link, project.id)

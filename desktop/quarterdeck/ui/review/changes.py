@@ -47,6 +47,7 @@ from quarterdeck.ui.widgets import (
 
 _ROOM_FOR_TREE = 760  # narrower than this, the tree goes above the diff and only on request
 _ROOM_FOR_TWO_SIDES = 600
+_ROOM_FOR_TREE_AND_TWO_SIDES = 1200
 _UNFOLDED_LINES = 60_000  # files past this many lines start folded
 _LINES_AT_ONE_GO = 200
 
@@ -372,6 +373,11 @@ class ChangesPage(TaskPage):
         if split != self.view.split:
             self.view.split, self.view.side = split, "new"
             self.view.rebuild()
+            self._choose_tree()
+
+    def _choose_tree(self) -> None:
+        has_room = self.width() >= (_ROOM_FOR_TREE_AND_TWO_SIDES if self.view.split else _ROOM_FOR_TREE)
+        self._show_tree(has_room and preferences().recall("review.tree", True))
 
     def _toggle_scope(self) -> None:
         self._scope.choose("all" if self._scope.current == "since" else "since")
@@ -383,7 +389,7 @@ class ChangesPage(TaskPage):
         if self._wide != (wide := self.width() >= _ROOM_FOR_TREE):
             self._wide = wide
             self._splitter.setOrientation(Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical)
-            self._show_tree(wide and preferences().recall("review.tree", True))
+            self._choose_tree()
 
     def event(self, event: QEvent) -> bool:
         """While the focus is here, Ctrl+F is ours and not the conversation's."""

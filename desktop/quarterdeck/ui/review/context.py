@@ -30,10 +30,17 @@ async def learn_whole(link: EngineLink, query: GetDiff, file: ShownFile) -> None
         raise KnownError("reading.FILE_MOVED_ON", path=file.path)
 
 
+def _is_shown(comment: LineComment, file: ShownFile) -> bool:
+    """One from the command line quotes nothing, and is known by its number alone."""
+    if comment.quote:
+        return locate(comment, shown_lines(file)) is not None
+    return any(line.new == comment.line for line in shown_lines(file))
+
+
 async def reveal_comments(link: EngineLink, query: GetDiff, file: ShownFile, comments: Sequence[LineComment]) -> bool:
     """Shows the unchanged lines that have comments on them. False if there were none to show."""
     own = [each for each in comments if each.path == file.path and each.side == "new"]
-    astray = [each for each in own if locate(each, shown_lines(file)) is None]
+    astray = [each for each in own if not _is_shown(each, file)]
     if not astray or not has_hidden_lines(file):
         return False
     await learn_whole(link, query, file)

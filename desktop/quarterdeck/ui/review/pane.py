@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
 from quarterdeck.domain.conversations import Conversation
@@ -22,6 +22,7 @@ from quarterdeck.ui.review.trying import TryPage
 from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.widgets import Hairline, Header, IconButton, Label, Menu, Surface, Tabs, Tr, column, spawn
 
+_ROOM_FOR_EVERYTHING = 500
 _PASSING_TABS = ("file", "try")
 
 # The keys of the diff, for the list of shortcuts.
@@ -148,6 +149,18 @@ class ReviewPane(Surface):
     def _show_tab(self, name: str) -> None:
         self.tabs.setTabVisible(self.tabs.index_of(name), True)
         self.tabs.choose(name)
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        """In a narrow pane each further tab takes the place of a button, whose action is in the menu too."""
+        further = sum(self.tabs.isTabVisible(self.tabs.index_of(name)) for name in _PASSING_TABS)
+        crowding = further if self.width() < _ROOM_FOR_EVERYTHING else 0
+        task = self._actions.task
+        self._try.setVisible(task is not None and "try" in task.actions and crowding < 1)
+        self._open.setVisible(crowding < 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_header()
 
     def _back_to_changes(self) -> None:
         self.tabs.choose("changes")
@@ -172,7 +185,7 @@ class ReviewPane(Surface):
             page.show_task(task)
         if task.preview_url:
             self.tabs.setTabVisible(self.tabs.index_of("try"), True)
-        self._try.setVisible("try" in task.actions)
+        self._fit_header()
         self._try.set_icon("square" if task.preview_url else "play", TASK_ACTIONS["try"].label(task))
         self._show_footer()
 
@@ -203,6 +216,7 @@ class ReviewPane(Surface):
     def _show_menu(self) -> None:
         if self._conversation and self._conversation.task:
             menu = Menu(self)
+            menu.add(Tr("reading.open_file"), self.file.pick, icon="folder-open", shortcut="Ctrl+Shift+O")
             self._actions.fill_menu(menu, self._conversation.task, self._conversation.agent)
             self.menu_opening.emit(menu)
             menu.popup_under(self._more)
