@@ -116,6 +116,8 @@ class Drawing:
         return self.width // 2 if self.split and side == "new" else 0
 
     def height_of(self, row: DiffRow) -> int:
+        if row.kind == "line" and row.old is row.new:  # most rows, so it is measured once
+            return self.line_height * self._visual_lines(row.new)
         if row.kind == "line":
             return self.line_height * max(self._visual_lines(row.old), self._visual_lines(row.new))
         if row.comment is not None:

@@ -1,6 +1,5 @@
 """The catalogue's agents and the person's own."""
 
-
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 

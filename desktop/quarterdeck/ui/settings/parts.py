@@ -1,6 +1,5 @@
 """What the sections of Settings have in common."""
 
-
 from PySide6.QtWidgets import QLayout, QWidget
 
 from quarterdeck.domain.errors import KnownError

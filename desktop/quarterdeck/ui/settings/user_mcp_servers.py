@@ -1,6 +1,5 @@
 """The person's own MCP servers."""
 
-
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.library import ListToolServers, RemoveToolServer, SaveToolServer, ToolServer
