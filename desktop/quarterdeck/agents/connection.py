@@ -1,7 +1,7 @@
 """One agent, in either version of ACP: a process tree and, normally, one session."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from quarterdeck.agents.guards import without_outside_mentions
 from quarterdeck.agents.handshake import NEWEST_PROTOCOL, PROTOCOL_VARIABLE, greeting, read_handshake
 from quarterdeck.agents.link import MALFORMED, Link, OnTraffic
 from quarterdeck.agents.meter import Meter
-from quarterdeck.agents.options import Options, offers
+from quarterdeck.agents.options import Options, offered_value
 from quarterdeck.agents.outgoing import prompt_blocks, session_params
 from quarterdeck.agents.patterns import matches
 from quarterdeck.agents.session import Access, Host, Launch, OpenSession, PromptFile, SessionSpec
@@ -22,6 +22,7 @@ from quarterdeck.agents.turn import Turn
 from quarterdeck.domain.agents import Handshake, ListedSession, SessionOption
 from quarterdeck.domain.base import Json, Phrase
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.models import EFFORT, MODEL, require_offered
 from quarterdeck.domain.updates import Notice, TurnEnd, Update
 from quarterdeck.system.processes import ProcessId
 
@@ -206,27 +207,48 @@ class AgentConnection:
         wanted_modes: list[str | bool] = [*quirks.modes.get(spec.access, [])]
         if spec.sandboxed and spec.access != "read_only":
             wanted_modes = [*quirks.sandbox_modes, *wanted_modes]
-        for name, value in sorted(spec.options.items(), key=lambda item: item[0] != "model"):
+        await self.choose_model(spec.options)
+        for name, wanted in spec.options.items():
+            if name in (MODEL, EFFORT):
+                continue
             option = options.find(name)
-            if option is None or not offers(option, value):
-                phrase = Phrase.of("agents.option_skipped", agent=self._agent, option=name, value=str(value))
+            value = offered_value(option, wanted)
+            if option is None or value is None:
+                phrase = Phrase.of("agents.option_skipped", agent=self._agent, option=name, value=str(wanted))
                 self._translator.add(Notice(phrase))
             elif option is not options.find("mode"):
                 await self._set(option, value)
             elif spec.access != "read_only":
                 wanted_modes.insert(0, value)
         option = options.find("mode")
-        mode = next((mode for mode in wanted_modes if option and offers(option, mode)), None)
+        mode = next((mode for mode in wanted_modes if offered_value(option, mode) == mode), None)
         if option and mode is not None:
             await self._set(option, mode)
         needed = quirks.modes.get(spec.access)  # with none, the session's `_meta` has set the limits
         return spec.access in quirks.enforces and (not needed or mode in needed)
 
-    async def set_option(self, id: str, value: str | bool) -> list[SessionOption]:
+    @property
+    def options(self) -> list[SessionOption]:
+        return self._translator.options.all
+
+    async def choose_model(self, chosen: Mapping[str, str | bool]) -> None:
+        """Sets the model and the effort among `chosen`, or raises: another model may cost many times as much."""
+        for category in (MODEL, EFFORT):
+            if category not in chosen:
+                continue
+            name = str(chosen[category])
+            option, value = require_offered(self._agent, self.options, category, name)
+            await self._set(option, value)
+            now = self._translator.options.find(option.id)
+            if now and now.value == option.value != value:
+                raise KnownError("models.MODEL_NOT_SET", agent=self._agent, name=name, kept=str(now.value))
+
+    async def set_option(self, id: str, wanted: str | bool) -> list[SessionOption]:
         options = self._translator.options
         option = options.find(id)
-        if option is None or not offers(option, value):
-            raise KnownError("agents.OPTION_UNKNOWN", agent=self._agent, option=id, value=str(value))
+        value = offered_value(option, wanted)
+        if option is None or value is None:
+            raise KnownError("agents.OPTION_UNKNOWN", agent=self._agent, option=id, value=str(wanted))
         if self._access == "read_only" and option is options.find("mode") and value != option.value:
             raise KnownError("agents.MODE_FIXED")
         await self._set(option, value)

@@ -62,7 +62,11 @@ class Options:
         return "session/set_config_option", params
 
 
-def offers(option: SessionOption, value: str | bool) -> bool:
+def offered_value(option: SessionOption | None, value: str | bool) -> str | bool | None:
+    """The value as the agent takes it, or None if it offers no such value."""
+    if option is None:
+        return None
     if isinstance(option.value, bool):
-        return isinstance(value, bool)
-    return any(choice.id == value for choice in option.choices)
+        return value if isinstance(value, bool) else None
+    choice = option.choice_named(value) if isinstance(value, str) else None
+    return choice.id if choice else None

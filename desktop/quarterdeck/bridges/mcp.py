@@ -126,9 +126,10 @@ async def start_task(
     agent: str | None = None,
     after: Annotated[list[str] | None, Field(description="Tasks that must finish first, such as T1")] = None,
     key: Annotated[str | None, Field(description="A repeated key returns the task that it started")] = None,
+    model: Annotated[str | None, Field(description="Its id, or the name that the agent shows")] = None,
 ) -> Json:
     """Queues a task for a worker in a worktree of its own, and returns at once."""
-    spec = TaskSpec(title=title, brief=brief, agent=agent, after=after or [], key=key)
+    spec = TaskSpec(title=title, brief=brief, agent=agent, after=after or [], key=key, model=model)
     async with _engine() as client:
         return _task(await client.call(StartTask(project=project, spec=spec)))
 

@@ -166,23 +166,26 @@ class Agent:
 
     def _options(self, session: ScriptedSession) -> Json:
         answer: Json = {}
-        for option, name, key in (("mode", "Mode", "id"), ("model", "Model", "modelId")):
+        names = self._settings["names"]
+        for option, name, key in (("mode", "Mode", "id"), ("model", "Model", "modelId"), ("effort", "Effort", "id")):
             if not (values := self._settings[f"{option}s"]):
                 continue
             current = session.values.get(option, values[0])
             if self._settings["legacy_options"]:
-                available = [{key: value, "name": value} for value in values]
+                available = [{key: value, "name": names.get(value, value)} for value in values]
                 answer[f"{option}s"] = {f"current{name}Id": current, f"available{name}s": available}
             else:
-                choices = [{"value": value, "name": value} for value in values]
-                described = {"name": name, "category": option, "type": "select", "currentValue": current}
+                choices = [{"value": value, "name": names.get(value, value)} for value in values]
+                category = "thought_level" if option == "effort" else option
+                described = {"name": name, "category": category, "type": "select", "currentValue": current}
                 described |= {"id" if self._protocol == 1 else "configId": option, "options": choices}
                 answer.setdefault("configOptions", []).append(described)
         return answer
 
     def on_set_config_option(self, params: Json) -> Json:
         session = self._open[params["sessionId"]]
-        session.values[params["configId"]] = params["value"]
+        if not (self._settings["ignores_model"] and params["configId"] == "model"):
+            session.values[params["configId"]] = params["value"]
         return self._options(session)
 
     def on_set_mode(self, params: Json) -> Json:

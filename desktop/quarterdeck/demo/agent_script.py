@@ -21,6 +21,9 @@ SETTINGS: Json = {
     "without": [],  # names from CAPABILITIES
     "modes": ["default", "acceptEdits", "plan"],
     "models": ["small", "large"],
+    "names": {},  # id -> what a mode, a model or an effort is shown as
+    "efforts": [],
+    "ignores_model": False,  # it accepts a model, and stays on its first
     "legacy_options": False,  # v1's `modes` and `models` instead of config options
     "commands": ["review"],
     "steering": False,  # whether it takes messages into a running turn

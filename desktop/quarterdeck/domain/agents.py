@@ -56,6 +56,15 @@ class SessionOption(Model):
     value: str | bool = ""
     choices: list[Choice] = []  # empty for a switch
 
+    def choice_named(self, name: str) -> Choice | None:
+        """By its id, or by the name that the agent shows, in any letter case. A name that two share is neither's."""
+        wanted = name.strip().casefold()
+        exact = [each for each in self.choices if each.id == name]
+        by_id = [each for each in self.choices if each.id.casefold() == wanted]
+        by_name = [each for each in self.choices if each.name.strip().casefold() == wanted]
+        found = exact or by_id or by_name
+        return found[0] if len({each.id for each in found}) == 1 else None
+
 
 class SlashCommand(Model):
     name: str

@@ -74,6 +74,11 @@ class Conversation(Model):
     context: Context | None = None
     guards: Guards | None = None
     sandboxed: bool = False  # its agent runs, or last ran, in the sandbox
+    model: str | None = None  # as the agent shows it
+    effort: str | None = None
+    cost: float | None = None  # of all its turns, in US dollars; None if the agent reported none
+    cost_is_partial: bool = False  # some turn's is unknown, so it is the least that it can be
+    activity: Phrase | None = None  # what its agent is doing, while a turn runs
     created_at: float = 0
     changed_at: float = 0  # of its last turn's start or end; lists are ordered by it
     active_at: float = 0  # of the agent's last sign of life, to within half a minute
@@ -83,6 +88,12 @@ class Conversation(Model):
     mark: Mark = "done"
     reason: Phrase | None = None
     on_board: bool = True
+    awaits_decision: bool = False  # its task is finished, and only the person can move it on
+
+    @property
+    def waits_for_person(self) -> bool:
+        """Whatever counts what waits, counts these. Finished work waits whether or not it has been read."""
+        return self.on_board and (self.lane == "needs_you" or self.awaits_decision)
 
     @property
     def manual(self) -> bool:

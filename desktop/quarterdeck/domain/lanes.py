@@ -26,13 +26,19 @@ def place(conversation: Conversation, paused: Phrase | None = None) -> Conversat
     lane, mark, reason = _lane_of(conversation, paused if conversation.leads else None)
     hidden = conversation.archived or conversation.replaced_by is not None
     on_board = lane == "needs_you" if conversation.leads else not hidden
-    return conversation.model_copy(update={"lane": lane, "mark": mark, "reason": reason, "on_board": on_board})
+    task = conversation.task
+    undecided = mark in ("review", "unread") and task is not None and _awaits_decision(task)
+    return conversation.model_copy(
+        update={"lane": lane, "mark": mark, "reason": reason, "on_board": on_board, "awaits_decision": undecided}
+    )
 
 
 def _lane_of(conversation: Conversation, paused: Phrase | None) -> _Placement:
     task = conversation.task
     if conversation.asking is not None:
         return "needs_you", "asking", Phrase.of("lanes.asking", title=conversation.asking)
+    if task and conversation.trouble and conversation.trouble.reason.code == "CHECK_FAILED":
+        return "needs_you", "failed", Phrase.of("lanes.check_failed")  # the card names the tests, not the command
     if trouble := conversation.trouble:
         return "needs_you", "failed" if trouble.kind == "failed" else "asking", trouble.reason
     if paused:
@@ -81,14 +87,18 @@ def _outcome(task: Task | None) -> Phrase | None:
     return Phrase.of("lanes.conflicts" if task.evidence and task.evidence.conflicts else "lanes.ready")
 
 
+def queue_rank(conversation: Conversation) -> int | None:
+    return conversation.task.queue_rank if conversation.task else None
+
+
 def board_of(conversations: Iterable[Conversation], assignee: str | None = None) -> Board:
-    """Blocked cards come before those that wait for review. Running ones keep their order while agents stream."""
+    """Blocked cards come before those that wait for review. Running ones keep their order, above the queue."""
     cards = [each for each in conversations if each.on_board and assignee in (None, each.assignee)]
     lanes = {lane: [card for card in cards if card.lane == lane] for lane in LANES}
     lanes["needs_you"] += [card for card in cards if card.lane not in LANES]  # a later engine's lane hides no card
     return Board(
         needs_you=sorted(lanes["needs_you"], key=lambda card: (card.mark == "review", card.created_at)),
-        in_progress=sorted(lanes["in_progress"], key=lambda card: card.created_at),
+        in_progress=sorted(lanes["in_progress"], key=lambda card: (queue_rank(card) or 0, card.created_at)),
         unread=sorted(lanes["unread"], key=lambda card: -card.changed_at),
         done=sorted(lanes["done"], key=lambda card: -card.changed_at),
     )

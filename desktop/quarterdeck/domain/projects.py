@@ -30,6 +30,8 @@ class Rules(Model):
     """Everything that `project set` takes, besides `name` and the settings of one `Repository`."""
 
     worker_agent: str | None = None  # None: the coordinator's agent
+    worker_model: str | None = Field(default=None, max_length=200)  # of that agent; None: its default
+    worker_effort: str | None = Field(default=None, max_length=200)
     permissions: Permissions = "ask"
     sandbox: bool = False  # the coordinator, the workers and the project's commands are confined
     sandbox_read: str | None = Field(default=None, max_length=20_000)  # more files and folders, one a line

@@ -22,6 +22,8 @@ class TaskSpec(Model):
     role: str | None = None
     after: list[str] = []
     repository: str | None = None
+    model: str | None = None  # its id, or the name that the agent shows
+    effort: str | None = None
 
 
 class Check(Model):
@@ -121,6 +123,11 @@ class Task(Model):
     place_in_line: int | None = None  # among the approved tasks of its base, from 1
     approval_ended: Phrase | None = None  # why, until it is approved again or merged
     reviewed_commit: str | None = None  # the last that the person reviewed or approved
+    queue_rank: int | None = None  # until it begins; the lowest starts first
+    model: str | None = None  # this and the next three are its conversation's
+    effort: str | None = None
+    cost: float | None = None
+    cost_is_partial: bool = False
     preview_url: str | None = None  # while "Try it" runs
     turns: list[int] = []  # those whose changes are recorded, to be read or rewound to
     undoes: Phrase | None = None  # the rewind or discard that `undo` would take back

@@ -49,6 +49,12 @@ class Usage(Model):
     paused: Phrase | None = None
 
 
+class ProjectUsage(Model):
+    project: str
+    name: str
+    spent: Spent
+
+
 class Summary(Model):
     """What happened since a moment."""
 
@@ -58,3 +64,4 @@ class Summary(Model):
     waiting: list[Conversation] = []  # for the person, apart from those in `finished`
     running: int = 0
     spent: Spent = Spent()
+    projects: list[ProjectUsage] = []  # every one that the summary covers, the costliest first

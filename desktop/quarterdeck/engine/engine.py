@@ -48,6 +48,7 @@ class Engine:
         self.core = core
         self.store = core.store
         self.agents = core.agents
+        self.models = core.models
         self.requests = core.requests
         self.presets = Presets(core.store)
         self.drafts = Drafts(core.store)

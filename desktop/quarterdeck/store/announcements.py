@@ -143,7 +143,7 @@ def _of_request(row: RequestRow) -> Found:
 def _of_task(row: TaskRow) -> Found:
     if _changed(row, "phase"):
         yield TaskMoved
-    if _changed(row, "urged", "after", "start", "waiting", "approval"):
+    if _changed(row, "urged", "rank", "after", "start", "waiting", "approval"):
         yield TaskReprioritized
     if _changed(row, "head", "evidence", "check", "findings", "verdict", "review", "unpaired_since"):
         yield EvidenceRecorded

@@ -14,12 +14,13 @@ from quarterdeck.domain.events import (
     RequestChanged,
 )
 from quarterdeck.domain.lanes import place
+from quarterdeck.domain.models import EFFORT, MODEL, shown_name
 from quarterdeck.store.tables.conversations import CardRow, ConversationRow, MessageRow, RequestRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskRow
 from quarterdeck.store.transaction import Tx
 
-_COPIED = Conversation.model_fields.keys() & ConversationRow.model_fields.keys()
+_COPIED = (Conversation.model_fields.keys() & ConversationRow.model_fields.keys()) - {"cost", "activity"}
 _PREVIEW_CHARACTERS = 200
 
 
@@ -37,8 +38,17 @@ def conversation_view(tx: Tx, row: ConversationRow) -> Conversation:
         _PREVIEW_CHARACTERS,
         row.id,
     )
+    cost, turns_without_cost = tx.sql(
+        "SELECT round(sum(cost), 8), total(ended AND (cost IS NULL OR partial)) FROM spending WHERE conversation = ?",
+        row.id,
+    ).fetchone()
     view = Conversation(
         **{name: getattr(row, name) for name in _COPIED},
+        model=shown_name(row.options, row.chosen, MODEL),
+        effort=shown_name(row.options, row.chosen, EFFORT),
+        cost=cost,
+        cost_is_partial=cost is not None and turns_without_cost > 0,
+        activity=row.activity if row.turn == "running" else None,
         coordinator=row.marker,
         leads=project.coordinator == row.id,
         asking=asking[0][0] if asking else None,

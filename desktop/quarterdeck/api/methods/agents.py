@@ -1,13 +1,22 @@
 """Agents."""
 
 from quarterdeck.api.contract import Command, Query, Returns
-from quarterdeck.domain.agents import Agent
+from quarterdeck.domain.agents import Agent, SessionOption
 
 
 class ListAgents(Query, Returns[list[Agent]]):
     """The catalogue's agents and the person's own."""
 
     method = "agent.list"
+
+
+class ListModels(Query, Returns[list[SessionOption]]):
+    """The agent's options for its model and its effort, as they are with `model` chosen. It may start the agent."""
+
+    method = "agent.models"
+    name: str
+    model: str | None = None
+    afresh: bool = False  # ask the agent again
 
 
 class AddAgent(Command, Returns[Agent]):

@@ -44,6 +44,8 @@ class NewConversation(Command, Returns[Conversation]):
     project: str
     agent: str | None = None
     role: str | None = None
+    model: str | None = None  # its id, or the name that the agent shows
+    effort: str | None = None
 
 
 class ListConversations(Query, Returns[list[Conversation]]):

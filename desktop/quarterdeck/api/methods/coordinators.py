@@ -18,6 +18,8 @@ class Say(Command, Returns[Sent]):
     files: list[Upload] = []
     separate: bool = False  # start a coordinator conversation of its own, even if the project has one
     now: bool = False  # into the running turn; the result's `delivery` says whether it went there
+    model: str | None = None  # its id, or the name that the agent shows; it holds from the next turn on
+    effort: str | None = None
 
 
 class ReplaceCoordinator(Command, Returns[Conversation]):
@@ -27,6 +29,8 @@ class ReplaceCoordinator(Command, Returns[Conversation]):
     after_crash = "repeat"
     project: str
     agent: str | None = None
+    model: str | None = None  # its id, or the name that the agent shows
+    effort: str | None = None
 
 
 class PromoteFork(Command, Returns[Conversation]):

@@ -133,6 +133,15 @@ class AcceptTask(_TaskCommand, Returns[Task]):
     after_crash = "answer"
 
 
+class MoveTask(_TaskCommand, Returns[Task]):
+    """Moves a task that has not begun to the front of the queue, before another, or to its end."""
+
+    method = "task.move"
+    after_crash = "repeat"
+    before: str | None = None
+    last: bool = False
+
+
 class CancelTask(_TaskCommand, Returns[Task]):
     """Stops a task. Its work stays on its branch."""
 

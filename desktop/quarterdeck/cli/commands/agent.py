@@ -67,6 +67,25 @@ def probe(cli: Cli, name: str) -> Json:
     return _if_ready(cli, cli.call("agent.probe", name=name))
 
 
+def _models(options: Json) -> str:
+    def section(option: Json) -> str:
+        rows: list[list[Cell]] = [
+            [
+                "●" if each["id"] == option["value"] else "",
+                each["name"],
+                (each["id"], "code"),
+                (each["description"], "muted"),
+            ]
+            for each in option["choices"]
+        ]
+        return f"{styled(option['name'], 'bold')}\n{table(rows, indent=2, whole=3)}"
+
+    return blocks(*map(section, options)) or tr("models.none")
+
+
+direct("agent models NAME [--model NAME]", "models.list_help", "agent.models", show=_models, afresh=True)
+
+
 @command("agent list", "cli_agent.list", show=_list)
 def list_agents(cli: Cli) -> Json:
     return [_described(agent) for agent in cli.call("agent.list")]

@@ -56,7 +56,12 @@ def _sessions(sessions: Json) -> str:
     return table(rows, header=tr("cli_chat.session_columns")) if rows else tr("cli_chat.no_sessions")
 
 
-direct("chat new PROJECT [--agent NAME] [--role NAME]", "cli_chat.new", "conversation.new", show=said("cli_chat.made"))
+direct(
+    "chat new PROJECT [--agent NAME] [--role NAME] [--model NAME] [--effort NAME]",
+    "cli_chat.new",
+    "conversation.new",
+    show=said("cli_chat.made"),
+)
 direct("chat list [PROJECT] [--archived] [--limit N]", "cli_chat.list", "conversation.list", show=_list)
 
 

@@ -9,7 +9,8 @@ from quarterdeck.cli.terminal import said
 
 
 @command(
-    "say PROJECT TEXT [--agent NAME] [--role NAME] [--attach FILE]... [--separate] [--now] [--wait]",
+    "say PROJECT TEXT [--agent NAME] [--role NAME] [--model NAME] [--effort NAME] [--attach FILE]... [--separate]"
+    " [--now] [--wait]",
     "cli_chat.say",
     show=show_sent,
 )
@@ -23,17 +24,30 @@ def say(
     separate: bool,
     now: bool,
     wait: bool,
+    **choice: str | None,
 ) -> Json:
     files = uploads(attach)
     sent = cli.call(
-        "coordinator.say", project=project, text=text, agent=agent, role=role, files=files, now=now, separate=separate
+        "coordinator.say",
+        project=project,
+        text=text,
+        agent=agent,
+        role=role,
+        files=files,
+        now=now,
+        separate=separate,
+        **choice,
     )
     return with_answer(cli, sent, wait)
 
 
-@command("coordinator replace PROJECT [--agent NAME]", "cli_chat.replace", show=said("cli_chat.replaced"))
-def replace(cli: Cli, project: str, agent: str | None) -> Json:
-    conversation = cli.call("coordinator.replace", project=project, agent=agent)
+@command(
+    "coordinator replace PROJECT [--agent NAME] [--model NAME] [--effort NAME]",
+    "cli_chat.replace",
+    show=said("cli_chat.replaced"),
+)
+def replace(cli: Cli, project: str, **choice: str | None) -> Json:
+    conversation = cli.call("coordinator.replace", project=project, **choice)
     return {"conversation": conversation["id"], **conversation}
 
 

@@ -27,14 +27,14 @@ direct("role list", "cli_agent.role_list", "role.list", show=_roles)
 
 
 @command(
-    "role save NAME [--agent NAME] [--model NAME] [--mode NAME] [--prefix TEXT] [--description WORDS]",
+    "role save NAME [--agent NAME] [--model NAME] [--effort NAME] [--mode NAME] [--prefix TEXT] [--description WORDS]",
     "cli_agent.role_save",
     show=said("cli.saved_named"),
 )
 def save_role(cli: Cli, name: str, prefix: str | None, **others: str | None) -> Json:
     earlier: Json = next((role for role in cli.call("role.list") if role["name"] == name), {})
     changes = {key: value for key, value in {**others, "prompt_prefix": prefix}.items() if value is not None}
-    cleared = {key: None for key in ("agent", "model", "mode") if changes.get(key) == ""}
+    cleared = {key: None for key in ("agent", "model", "effort", "mode") if changes.get(key) == ""}
     return cli.call("role.save", role={**earlier, **changes, **cleared, "name": name, "built_in": False})
 
 

@@ -20,7 +20,11 @@ from quarterdeck.present.evidence import (
 from quarterdeck.present.findings import finding_fact, place_name, warning_facts
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.present.verdicts import opinion_summary, review_fact, verdict_fact
+<<<<<<< HEAD
 from quarterdeck.system.command_lines import join_command
+=======
+from quarterdeck.text.amounts import cost_text
+>>>>>>> eb33ce2 (Choose a model by the name that its agent shows, and reorder the queue)
 from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
@@ -85,6 +89,12 @@ def _opinions(task: Json) -> list[str]:
     return parts
 
 
+def _next_step(task: Json) -> str | None:
+    """As a command to copy."""
+    action = task.get("next_action")
+    return styled(f"quarterdeck task {action} {task['project']} {task['id']}", "code") if action else None
+
+
 def _show(task: Json) -> str:
     details = task["details"]
     waiting = task["waiting"] if task["state"] == "queued" else None  # an approved task's state says it
@@ -95,10 +105,13 @@ def _show(task: Json) -> str:
         warnings.append(str(stale.detail))
     facts = [
         (tr("cli_task.state"), styled(*_state(task))),
+        (tr("cli_task.next"), _next_step(task)),
         (tr("cli_task.changed"), _changes(task)),
         (tr("cli_task.check"), task["check"] and _check_in_full(task)),
         (tr("evidence.failed_tests"), "\n".join(failed_tests(task))),
         (tr("cli_task.turns"), ", ".join(map(str, task.get("turns", [])))),
+        (tr("models.model"), " · ".join(filter(None, (task.get("model"), task.get("effort"))))),
+        (tr("usage.cost"), None if task.get("cost") is None else cost_text(task["cost"], task["cost_is_partial"])),
         (tr("cli_task.after"), ", ".join(task["after"])),
         (tr("cli_task.branch"), f"{task['branch']} → {details['base']}"),
         (tr("cli_task.commits"), "\n".join(details["commits"])),
@@ -147,7 +160,7 @@ def _went_back(task: Json) -> str:
 
 @command(
     "task start PROJECT TITLE --brief TEXT [--agent NAME] [--after TASK]... [--role NAME] [--repository NAME]"
-    " [--key KEY]",
+    " [--key KEY] [--model NAME] [--effort NAME]",
     "cli_task.start",
     show=said("cli_task.started"),
 )
@@ -190,6 +203,7 @@ direct(
     "task.merge",
     show=said("cli_task.merged"),
 )
+direct("task move PROJECT TASK [--before TASK] [--last]", "queue.move_help", "task.move", show=said("queue.moved"))
 direct("task revert PROJECT TASK", "cli_task.revert", "task.revert", show=said("cli_task.reverted"))
 direct("task accept PROJECT TASK", "cli_task.accept", "task.accept", show=said("cli_task.accepted"))
 direct("task cancel PROJECT TASK", "cli_task.cancel", "task.cancel", show=said("cli_task.cancelled"))

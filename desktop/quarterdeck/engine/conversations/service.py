@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 from sqlmodel import col
 
-from quarterdeck.agents.options import offers
+from quarterdeck.agents.options import offered_value
 from quarterdeck.agents.session import PromptFile
 from quarterdeck.domain.agents import Agent
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.diffs import review_place
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.models import EFFORT, MODEL, option_for
 from quarterdeck.domain.titles import required_title
 from quarterdeck.engine.core import sending
-from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.agents import choose_model, find_agent
 from quarterdeck.engine.core.budget import person_acted
 from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Core, Service
@@ -52,16 +53,26 @@ class Conversations(Service):
     async def get(self, conversation: str) -> Conversation:
         return await self.store.read(lambda tx: conversation_view(tx, find_conversation(tx, conversation)))
 
-    async def new(self, caller: Caller, project: str, agent: str | None, role: str | None) -> Conversation:
-        await self.store.read(lambda tx: find_project(tx, project))
+    async def new(
+        self,
+        caller: Caller,
+        project: str,
+        agent: str | None,
+        role: str | None,
+        model: str | None = None,
+        effort: str | None = None,
+    ) -> Conversation:
+        found = await self.store.read(lambda tx: find_project(tx, project))
         preset = await self.store.read(lambda tx: find_role(tx, role)) if role else None
         name = agent or (preset and preset.agent) or (await self._default_agent()).name
+        await self.core.models.check(name, found.id, model, effort)
 
         def create(tx: Tx) -> Conversation:
             owner = find_project(tx, project)
             folder = str(owner.repositories[0].working_folder())
             row = new_row(tx, caller, owner.id, find_agent(tx, name).name, folder=folder)
             take_role(row, preset)
+            choose_model(row, model, effort)
             return conversation_view(tx, tx.insert(row))
 
         return await self.store.write(create)
@@ -136,6 +147,8 @@ class Conversations(Service):
 
     async def set_option(self, conversation: str, option_id: str, value: str | bool) -> Conversation:
         row = await self.row(conversation)
+        if not row.options and option_id in (MODEL, EFFORT):  # a queued task gets no worktree for this
+            return await self._choose_before_start(row, option_id, str(value))
         if not row.options:  # an agent says what it offers only once it has a session
             await self.core.hooks.policies[row.kind].before_turn(row)
             async with self.core.sessions.borrowed(row.id) as opened:
@@ -143,15 +156,28 @@ class Conversations(Service):
         option = next((each for each in row.options if option_id in (each.id, each.category)), None)
         if option and not option.choices and isinstance(value, str):
             value = {"true": True, "false": False}.get(value.lower(), value)
-        if option is None or not offers(option, value):
+        offered = offered_value(option, value)
+        if option is None or offered is None:
             raise KnownError("agents.OPTION_UNKNOWN", agent=row.agent, option=option_id, value=value)
+        value = offered
         if option.category == "mode" and row.kind == "coordinator":
             raise KnownError("agents.MODE_FIXED")
         options = [each.model_copy(update={"value": value}) if each is option else each for each in row.options]
         if live := self.core.sessions.live(row.id):
             options = await live.connection.set_option(option.id, value)
-        name = option.category if option.category in ("mode", "model") else option.id
-        return await self._change(row.id, options=options, chosen=row.chosen | {name: value})
+        name = option.category if option.category in ("mode", MODEL, EFFORT) else option.id
+        chosen = {key: each for key, each in row.chosen.items() if key != option.id} | {name: value}
+        if EFFORT in chosen and offered_value(option_for(options, EFFORT), chosen[EFFORT]) is None:
+            del chosen[EFFORT]  # the new model has no such effort
+        return await self._change(row.id, options=options, chosen=chosen)
+
+    async def _choose_before_start(self, row: ConversationRow, category: str, name: str) -> Conversation:
+        model = name if category == MODEL else str(row.chosen.get(MODEL, ""))
+        options = await self.core.models.offered(row.agent, model if category == EFFORT else None)
+        value = offered_value(option_for(options, category), name)
+        if value is None:
+            raise KnownError("agents.OPTION_UNKNOWN", agent=row.agent, option=category, value=name)
+        return await self._change(row.id, chosen=row.chosen | {category: name})
 
     async def archive(self, conversation: str, archived: bool) -> Conversation:
         def archive(tx: Tx) -> Conversation:

@@ -19,6 +19,7 @@ from quarterdeck.engine.coordinator.reports import state_of_work
 from quarterdeck.engine.coordinator.turn_policy import CoordinatorPolicy
 from quarterdeck.engine.coordinator.wakes import seconds_to_gather
 from quarterdeck.engine.core import sending
+from quarterdeck.engine.core.agents import choose_model
 from quarterdeck.engine.core.budget import person_acted
 from quarterdeck.engine.core.conversation_rows import remind
 from quarterdeck.engine.core.core import Core, Service
@@ -65,6 +66,8 @@ class Coordinators(Service):
         files: Sequence[PromptFile] = (),
         separate: bool = False,
         now: bool = False,
+        model: str | None = None,
+        effort: str | None = None,
     ) -> MessageRow:
         check_text(text, has_files=bool(files))
         owner = await self.store.read(lambda tx: find_project(tx, project))
@@ -72,6 +75,7 @@ class Coordinators(Service):
         try:
             preset = await self.store.read(lambda tx: find_role(tx, role)) if role else None
             name = await self._agent_for(lead, agent or (preset.agent if preset and not lead else None))
+            await self.core.models.check(name, owner.id, model, effort)
             kept = await sending.keep_files(self.core, name, files)
         except KnownError:
             await self.store.write(lambda tx: save_draft(tx, caller, lead.id if lead else owner.id, text))
@@ -93,23 +97,29 @@ class Coordinators(Service):
                 row = new_coordinator(tx, caller, current, name)
                 take_role(row, preset)
                 current.coordinator = current.coordinator or row.id
+            choose_model(row, model, effort)
             for place in (owner.id, row.id):
                 save_draft(tx, caller, place, "", only_if=text)
             return queue_message(tx, row, text, role="user", caller=caller, attachments=kept, now=now)
 
         return await self.store.write(say)
 
-    async def replace(self, caller: Caller, project: str, agent: str | None) -> Conversation:
+    async def replace(
+        self, caller: Caller, project: str, agent: str | None, model: str | None = None, effort: str | None = None
+    ) -> Conversation:
         """Returns once the new coordinator has taken its brief. If it cannot, the old one is in charge again."""
 
         def switch(tx: Tx) -> MessageRow:
             person_acted(tx, owner.id, caller)
-            return earlier_try(tx, caller) or hand_over(tx, tx.project(owner.id), name, caller)
+            brief = earlier_try(tx, caller) or hand_over(tx, tx.project(owner.id), name, caller)
+            choose_model(tx.conversation(brief.conversation), model, effort)
+            return brief
 
         owner = await self.store.read(lambda tx: find_project(tx, project))
         if owner.coordinator is None:
             raise KnownError("coordinator.NO_COORDINATOR", project=owner.name)
         name = (await self.eligible(agent or (await self._row(owner.coordinator)).agent)).name
+        await self.core.models.check(name, owner.id, model, effort)
         brief = await self.store.write(switch)
         await sending.wait_for_turn(self.core, brief.id)
         await self.core.turns.stop(owner.coordinator, hold=False)

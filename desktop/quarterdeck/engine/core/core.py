@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from quarterdeck.engine.core.agents import Agents
+from quarterdeck.engine.core.agents import Agents, Models
 from quarterdeck.engine.core.children import Children
 from quarterdeck.engine.core.hooks import Hooks, ToolEndpoint
 from quarterdeck.engine.core.jobs import Jobs
@@ -28,6 +28,7 @@ class Core:
         self.hooks = Hooks()
         self.children = Children(store)
         self.agents = Agents(store, self.jobs, self.children)
+        self.models = Models(store, self.agents)
         self.timings = timings
         self.recorder = Recorder(store, self.jobs, timings)
         self.requests = Requests(store, self.recorder, self.hooks)

@@ -52,3 +52,8 @@ def find_message(tx: Tx, message_id: str) -> MessageRow:
     if message := tx.first(MessageRow, MessageRow.id == message_id):
         return message
     raise KnownError("conversations.MESSAGE_NOT_FOUND", message=message_id)
+
+
+def usual_agent(tx: Tx, project: ProjectRow) -> str | None:
+    """The one that works on a task which names none."""
+    return project.rules.worker_agent or (tx.conversation(project.coordinator).agent if project.coordinator else None)

@@ -5,6 +5,7 @@ from functools import cache
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import ListChanged
+from quarterdeck.domain.models import model_choice
 from quarterdeck.domain.roles import Role
 from quarterdeck.domain.titles import required_title
 from quarterdeck.store.tables.conversations import ConversationRow
@@ -35,7 +36,7 @@ def take_role(row: ConversationRow, role: Role | None) -> None:
     if role:
         row.role = role.name
         row.prefix = role.prompt_prefix
-        row.chosen = {name: value for name, value in (("model", role.model), ("mode", role.mode)) if value}
+        row.chosen = model_choice(role.model, role.effort) | ({"mode": role.mode} if role.mode else {})
 
 
 def save_role(tx: Tx, role: Role) -> Role:

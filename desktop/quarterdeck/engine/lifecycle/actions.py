@@ -33,6 +33,7 @@ from quarterdeck.engine.tasks.context import (
 from quarterdeck.engine.tasks.jobs import TaskJobs
 from quarterdeck.engine.tasks.previews import Previews
 from quarterdeck.engine.tasks.reports import report
+from quarterdeck.engine.tasks.staffing import take_usual_model
 from quarterdeck.engine.tasks.worktrees import TaskWorktrees
 from quarterdeck.store.transaction import Tx
 
@@ -110,6 +111,7 @@ class TaskActions:
                 forget_session(tx, worker)
                 worker.agent = successor
                 worker.chosen = {}
+                take_usual_model(tx, context.project, worker)
                 worker.options = []
                 worker.commands = []
             elif worker.turn != "idle" or is_repeat("resume", facts):

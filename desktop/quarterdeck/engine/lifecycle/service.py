@@ -33,7 +33,9 @@ from quarterdeck.engine.tasks.context import (
 )
 from quarterdeck.engine.tasks.ports import PORTS_A_TASK
 from quarterdeck.engine.tasks.questions import ask_coordinator
+from quarterdeck.engine.tasks.queue_order import first_in_queue, move_in_queue
 from quarterdeck.engine.tasks.reports import facts, task_lines
+from quarterdeck.engine.tasks.staffing import agent_for
 from quarterdeck.engine.tasks.starting import start_tasks
 from quarterdeck.repos.commands import read_log
 from quarterdeck.repos.folders import folder_size
@@ -183,7 +185,28 @@ class Tasks(Service):
                 for each in started
             ]
 
+        await self._check_models(project, specs)
         return await self.store.write(add)
+
+    async def _check_models(self, project: str, specs: Sequence[TaskSpec]) -> None:
+        def choices(tx: Tx) -> list[tuple[str, str, str | None, str | None]]:
+            row = find_project(tx, project)
+            choosing = [spec for spec in specs if spec.model or spec.effort]
+            return [(agent_for(tx, row, spec), row.id, spec.model, spec.effort) for spec in choosing]
+
+        for choice in dict.fromkeys(await self.store.read(choices)):
+            await self.core.models.check(*choice)
+
+    async def move(self, project: str, named: str, before: str | None, *, last: bool) -> Task:
+        def move(tx: Tx) -> Task:
+            context = find_context(tx, project, named)
+            if before:
+                move_in_queue(tx, context, find_context(tx, project, before))
+            else:
+                move_in_queue(tx, context, None if last else first_in_queue(tx, context.project.id))
+            return context.view(tx)
+
+        return await self.store.write(move)
 
     async def message(self, caller: Caller, project: str, named: str, text: str, *, now: bool = False) -> Task:
         return await self._parts.actions.message(caller, project, named, text, now=now)

@@ -16,7 +16,7 @@ from quarterdeck.domain.titles import required_title
 from quarterdeck.engine.core.agents import find_agent
 from quarterdeck.engine.core.budget import continue_project, rules_changed
 from quarterdeck.engine.core.core import Service
-from quarterdeck.engine.core.lookup import find_project, find_repository
+from quarterdeck.engine.core.lookup import find_project, find_repository, usual_agent
 from quarterdeck.engine.core.sandboxes import sandbox_folder
 from quarterdeck.engine.core.turns.messages import release
 from quarterdeck.engine.projects.rules import REPOSITORY_KEYS, Value, with_rule
@@ -104,6 +104,8 @@ class Projects(Service):
             value = await checked_folders(self.core.home, owner, key, None if value is None else str(value))
         if key == "sandbox" and with_rule(Rules(), key, value).sandbox:
             await require_sandbox()
+        if key in ("worker_model", "worker_effort") and value is not None:
+            await self._check_worker_model(project, key, value)
         before = (await self.get(project)).rules.confinement
 
         def change(tx: Tx) -> Project:
@@ -130,6 +132,14 @@ class Projects(Service):
         if changed.rules.sandbox and not before:
             await self.core.sessions.close_idle(changed.id, sandboxed=False)
         return changed
+
+    async def _check_worker_model(self, project: str, key: str, value: Value) -> None:
+        """Until the project has an agent nothing can be known, and a wrong name stops each task instead."""
+        row = await self.store.read(lambda tx: find_project(tx, project))
+        rules = with_rule(row.rules, key, value)
+        if agent := await self.store.read(lambda tx: usual_agent(tx, row)):
+            effort = rules.worker_effort if key == "worker_effort" else None
+            await self.core.models.check(agent, row.id, rules.worker_model, effort)
 
     async def allow(self, project: str, path: str, *, write: bool) -> Project:
         key = "sandbox_write" if write else "sandbox_read"

@@ -14,7 +14,7 @@ from quarterdeck.store.transaction import Tx
 DEPENDENCY_TROUBLES = ("DEPENDENCY_FAILED", "DEPENDENCY_DROPPED")
 
 _QUEUED = "SELECT conversation FROM messages WHERE state = 'queued'"
-# Follow-ups and reviews go before tasks that have not begun, and otherwise the oldest first.
+# Follow-ups and reviews go before tasks that have not begun, which go in the person's order, or the oldest first.
 _WAITING = f"""
     SELECT c.id,
         EXISTS ({_QUEUED} AND conversation = c.id AND role = 'user'),
@@ -22,7 +22,7 @@ _WAITING = f"""
             AND c.agent NOT IN (SELECT name FROM agents WHERE limited_until IS NOT NULL)
     FROM conversations AS c JOIN tasks AS t ON t.conversation = c.id
     WHERE c.id IN ({_QUEUED}) AND c.project = ? AND c.turn = 'idle' AND NOT c.archived AND t.phase != 'merging'
-    ORDER BY t.phase = 'queued' AND t.reviews IS NULL, t.number
+    ORDER BY t.phase = 'queued' AND t.reviews IS NULL, coalesce(t.rank, t.number), t.number
 """
 _RUNNING = f"""
     SELECT count(*), coalesce(sum(c.id IN (SELECT conversation FROM requests WHERE is_open)), 0)

@@ -14,11 +14,12 @@ from quarterdeck.domain.limits import TASKS_IN_ONE_CALL
 from quarterdeck.domain.task_states import OPEN
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.domain.titles import required_title, tidy_title
-from quarterdeck.engine.core.agents import find_agent
+from quarterdeck.engine.core.agents import choose_model
 from quarterdeck.engine.core.lookup import find_repository
 from quarterdeck.engine.core.roles import find_role, take_role
 from quarterdeck.engine.core.turns.messages import check_text, earlier_tries, queue_message
 from quarterdeck.engine.tasks.context import TaskContext, context_of, contexts_in, task_named
+from quarterdeck.engine.tasks.staffing import agent_for, take_usual_model
 from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.tables.projects import ProjectRow
 from quarterdeck.store.tables.tasks import TaskCountRow, TaskRow
@@ -64,22 +65,22 @@ def _add(tx: Tx, caller: Caller, project: ProjectRow, spec: TaskSpec, key: str |
     repository = find_repository(project, spec.repository)
     role = find_role(tx, spec.role) if spec.role else None
     coordinator = tx.conversation(project.coordinator) if project.coordinator else None
-    agent = spec.agent or (role and role.agent) or project.rules.worker_agent or (coordinator and coordinator.agent)
-    if not agent:
-        raise KnownError("tasks.NO_WORKER_AGENT", project=project.name)
+    agent = agent_for(tx, project, spec)
     number = next_number(tx, project)
     worker = ConversationRow(
         project=project.id,
         kind="worker",
         title=title,
         title_fixed=True,
-        agent=find_agent(tx, agent).name,
+        agent=agent,
         assignee=coordinator.assignee if coordinator and caller.origin == "agent" else caller.account,
         created_at=tx.now + number % 1000 / 1e6,  # keeps the tasks of one call in order on the board
         changed_at=tx.now,
     )
     worker.folder = str(tx.home / "worktrees" / project.id / f"T{number}-{worker.id[:4]}")
     take_role(worker, role)
+    choose_model(worker, spec.model, spec.effort)
+    take_usual_model(tx, project, worker)
     tx.insert(worker)
     task = TaskRow(
         conversation=worker.id,

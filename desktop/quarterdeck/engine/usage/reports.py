@@ -2,7 +2,7 @@
 
 from sqlmodel import col
 
-from quarterdeck.domain.usage import AgentUsage, Cap, DayUsage, Spent, Summary, TaskUsage, Usage
+from quarterdeck.domain.usage import AgentUsage, Cap, DayUsage, ProjectUsage, Spent, Summary, TaskUsage, Usage
 from quarterdeck.engine.core.budget import daily_caps, day_of
 from quarterdeck.engine.core.spending import midnight, spent_by, spent_since
 from quarterdeck.store.cards import views
@@ -42,6 +42,11 @@ def usage_of(tx: Tx, project: ProjectRow, days: int) -> Usage:
 
 def summary_of(tx: Tx, projects: list[str], since: float, assignee: str | None) -> Summary:
     summary = Summary(since=since, spent=spent_since(tx, since, *projects))
+    by_project = {project: Spent() for project in projects} | spent_by(tx, "project", since, *projects)
+    summary.projects = [
+        ProjectUsage(project=project, name=tx.project(project).name, spent=spent)
+        for project, spent in _costliest_first(by_project)
+    ]
     of_note = (col(CardRow.lane) != "done") | (col(CardRow.changed_at) >= since)
     for card in views(tx, col(CardRow.project).in_(projects), of_note):
         if assignee not in (None, card.assignee):

@@ -1,7 +1,7 @@
 """Agents."""
 
 from quarterdeck.api.methods import agents as api
-from quarterdeck.domain.agents import Agent
+from quarterdeck.domain.agents import Agent, SessionOption
 from quarterdeck.domain.callers import Caller
 from quarterdeck.engine.engine import Engine
 from quarterdeck.server.registry import handles
@@ -10,6 +10,11 @@ from quarterdeck.server.registry import handles
 @handles(api.ListAgents)
 async def list_all(engine: Engine, caller: Caller, call: api.ListAgents) -> list[Agent]:
     return await engine.agents.all()
+
+
+@handles(api.ListModels)
+async def list_models(engine: Engine, caller: Caller, call: api.ListModels) -> list[SessionOption]:
+    return await engine.models.offered(call.name, call.model, afresh=call.afresh)
 
 
 @handles(api.AddAgent)

@@ -10,7 +10,7 @@ from quarterdeck.server.uploads import decoded
 
 @handles(api.NewConversation)
 async def new(engine: Engine, caller: Caller, call: api.NewConversation) -> Conversation:
-    return await engine.conversations.new(caller, call.project, call.agent, call.role)
+    return await engine.conversations.new(caller, call.project, call.agent, call.role, call.model, call.effort)
 
 
 @handles(api.GetConversation)

@@ -22,6 +22,8 @@ async def say(engine: Engine, caller: Caller, call: api.Say) -> Sent:
         files=files,
         now=call.now,
         separate=call.separate,
+        model=call.model,
+        effort=call.effort,
     )
     delivery = await engine.conversations.wait_for_delivery(message.id) if call.now else None
     return Sent(conversation=message.conversation, message=message.id, delivery=delivery)
@@ -34,7 +36,7 @@ async def prompt(engine: Engine, caller: Caller, call: api.GetSystemPrompt) -> s
 
 @handles(api.ReplaceCoordinator)
 async def replace(engine: Engine, caller: Caller, call: api.ReplaceCoordinator) -> Conversation:
-    return await engine.coordinators.replace(caller, call.project, call.agent)
+    return await engine.coordinators.replace(caller, call.project, call.agent, call.model, call.effort)
 
 
 @handles(api.PromoteFork)

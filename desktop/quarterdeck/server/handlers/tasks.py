@@ -17,6 +17,11 @@ async def start_task(engine: Engine, caller: Caller, call: api.StartTask) -> Tas
     return started[0].task
 
 
+@handles(api.MoveTask)
+async def move_task(engine: Engine, caller: Caller, call: api.MoveTask) -> Task:
+    return await engine.tasks.move(call.project, call.task, call.before, last=call.last)
+
+
 @handles(api.ListTasks)
 async def list_tasks(engine: Engine, caller: Caller, call: api.ListTasks) -> list[Task]:
     return await engine.tasks.all_in(call.project)

@@ -21,6 +21,8 @@ class NewTask(Arguments):
     key: str | None = Field(None, description="Your name for it; a repeated key returns the existing task")
     agent: str | None = None
     role: str | None = None
+    model: str | None = Field(None, description="Only if the person named one")
+    effort: str | None = None
     after: list[str] | None = Field(None, description="Ids or keys of the tasks whose work it builds on")
     repository: str | None = None
 

@@ -54,6 +54,7 @@ class ConversationRow(Row, table=True):
 
     turn: Turn = word("idle")
     turn_start: int = 0  # the first position after the latest turn's message
+    activity: Phrase | None = record(Phrase)  # the latest in this turn
     trouble: Trouble | None = record(Trouble)
     unread: bool = False
     held: bool = False

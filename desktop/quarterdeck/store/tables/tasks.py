@@ -39,6 +39,7 @@ class TaskRow(Row, table=True):
     phase: Phase = word("queued")
 
     waiting: Phrase | None = record(Phrase)
+    rank: int | None = None  # its place in the queue, once the person has reordered that
     urged: bool = False  # the person resumed it, so no pause holds it back
     counted: bool = False  # towards an earlier pause for unreviewed results
     turn_began: float = 0
@@ -98,6 +99,11 @@ class TaskRow(Row, table=True):
     @property
     def id(self) -> str:
         return f"T{self.number}"
+
+    @property
+    def queue_rank(self) -> int | None:
+        """Only among tasks that have not begun. Reviews and follow-ups go before all of them."""
+        return (self.rank or self.number) if self.phase == "queued" and not self.reviews else None
 
     @property
     def has_changes(self) -> bool:
@@ -190,6 +196,11 @@ class TaskRow(Row, table=True):
             place_in_line=self.approval.place if self.approval else None,
             approval_ended=self.warnings.get("approval"),
             reviewed_commit=self.reviewed,
+            queue_rank=self.queue_rank if state == "queued" else None,
+            model=worker.model,
+            effort=worker.effort,
+            cost=worker.cost,
+            cost_is_partial=worker.cost_is_partial,
             preview_url=self.preview_url,
             turns=[each.turn for each in self.checkpoints or []],
             undoes=self.reversals[-1].what if self.reversals else None,

@@ -1,9 +1,11 @@
 """Applies an agent's updates to its conversation. Keeps no state of its own, so a failed write can be repeated."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
 
 from quarterdeck.domain import updates as reported
+from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Context
 from quarterdeck.domain.entries import FileEdit, ToolCall
 from quarterdeck.domain.events import CommandsChanged
@@ -16,6 +18,7 @@ from quarterdeck.store.tables.conversations import ConversationRow
 from quarterdeck.store.transaction import Tx
 
 _OVER = ("completed", "failed", "cancelled")
+_ACTIVITY_CHARACTERS = 120
 _ACTIVITY_SECONDS = 30  # finer than this would put an event in the log for every few chunks
 
 
@@ -80,6 +83,10 @@ class _Applier:
                 self.row.context = Context(used=update.context_used, size=update.context_size)
                 record_cost(self._tx, self.row, update)
 
+    def _note_activity(self, activity: Phrase) -> None:
+        if self.row.kind != "coordinator":  # it has no card while it works
+            self.row.activity = activity
+
     def _title(self, title: str) -> None:
         if not self.row.title_fixed:
             self.row.title = title or self.row.title
@@ -97,6 +104,7 @@ class _Applier:
             self._transcript.grow(last, update.text)
         else:
             self._transcript.add(update.role, update.text, key=key)
+            self._note_activity(Phrase.of("lanes.thinking" if update.role == "thought" else "lanes.writing"))
         self.wrote = True
 
     def _plan(self, update: reported.PlanUpdate) -> None:
@@ -119,9 +127,16 @@ class _Applier:
             entry = self._transcript.add("tool", update.output or "", key=key, tool=call)
         elif call != entry.tool or update.output is not None:
             self._transcript.save(entry.model_copy(update={"tool": call}), update.output)
+        if update.title and call.title:
+            self._note_activity(_doing(call, self.row.folder))
         if update.more_output:
             self._transcript.grow(entry.position, update.more_output)
         self.wrote = True
+
+
+def _doing(call: ToolCall, folder: str | None) -> Phrase:
+    title = call.title.replace(f"{folder}{os.sep}", "") if folder else call.title
+    return Phrase.of("lanes.using_tool", title=" ".join(title.split())[:_ACTIVITY_CHARACTERS], kind=call.kind)
 
 
 def _changed(call: ToolCall, update: reported.ToolUpdate) -> ToolCall:

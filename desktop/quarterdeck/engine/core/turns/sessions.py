@@ -12,6 +12,7 @@ from quarterdeck.agents.session import OWN_TOOLS, McpServer, OpenSession, Sessio
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Guards
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.models import EFFORT, MODEL
 from quarterdeck.engine.core.agents import Agents
 from quarterdeck.engine.core.children import Children
 from quarterdeck.engine.core.hooks import Hooks, ToolEndpoint
@@ -137,6 +138,9 @@ class Sessions:
         row, settings = await self._store.read(lambda tx: self._settings(tx, conversation))
         live = self.live(conversation)
         if live and live.serves(row, settings):
+            if any(row.chosen.get(each) != live.row.chosen.get(each) for each in (MODEL, EFFORT)):
+                await live.connection.choose_model(row.chosen)
+                await self._save_options(live)
             live.row = row
             return live
         await self.close(conversation)
@@ -171,11 +175,17 @@ class Sessions:
                 opened = await self._reopen(live, spec) or await live.connection.new_session(spec)
             live.session = opened.id
             live.row = await self._store.write(lambda tx: _save(tx, row.id, opened, spec, forked=fork_of is not None))
-        except BaseException:
+        except BaseException as error:
             await self._end(live)
+            if isinstance(error, KnownError) and error.key.startswith("models."):
+                await self._save_options(live)  # so that the person can choose another
             raise
         live.on_death = lambda error, stderr: self._died(live, error, stderr)
         self._live[row.id] = live
+
+    async def _save_options(self, live: Live) -> None:
+        options = live.connection.options
+        await self._store.write(lambda tx: tx.conversation(live.row.id).sqlmodel_update({"options": options}))
 
     async def _scope(self, row: ConversationRow, spec: SessionSpec) -> Scope:
         scope = await self._children.scope(row.project, spec.cwd, confined=row.kind != "chat")

@@ -52,6 +52,7 @@ def begin_turn(tx: Tx, hooks: Hooks, conversation: str) -> Claim | None:
         each.problem = None
         enter(tx, each)
     row.turn = "starting"
+    row.activity = None
     row.trouble = None
     row.turn_start = len(Transcript(tx, row.id))
     row.changed_at = row.active_at = tx.now

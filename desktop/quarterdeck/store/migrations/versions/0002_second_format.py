@@ -60,7 +60,17 @@ def note_steering() -> None:
     op.add_column("messages", sa.Column("steering", sa.String(), nullable=True))
 
 
+@step
+def note_what_agents_are_doing() -> None:
+    op.add_column("conversations", sa.Column("activity", sa.Text(), nullable=True))
+
+
 # Tasks
+
+
+@step
+def let_the_queue_be_reordered() -> None:
+    op.add_column("tasks", sa.Column("rank", sa.Integer(), nullable=True))
 
 
 @step
