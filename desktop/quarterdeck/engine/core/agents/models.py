@@ -38,12 +38,12 @@ class Models:
     async def check(self, agent: str, project: str, model: str | None, effort: str | None) -> None:
         """The project's latest session of the agent usually tells, and then no process is started."""
         if not model_choice(model, effort):
-            return None
+            return
         seen = await self._store.read(lambda tx: _latest_options(tx, agent, project))
-        with suppress(KnownError):
-            return _require(agent, seen, model, effort)
-        with suppress(KnownError):
-            return _require(agent, self._last_asked(agent, model), model, effort)
+        for known in (seen, self._last_asked(agent, model)):
+            with suppress(KnownError):
+                _require(agent, known, model, effort)
+                return
         _require(agent, await self.offered(agent, model, afresh=True), model, effort)
 
     def _last_asked(self, agent: str, model: str | None) -> list[SessionOption]:
