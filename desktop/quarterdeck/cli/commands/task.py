@@ -20,11 +20,8 @@ from quarterdeck.present.evidence import (
 from quarterdeck.present.findings import finding_fact, place_name, warning_facts
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.present.verdicts import opinion_summary, review_fact, verdict_fact
-<<<<<<< HEAD
 from quarterdeck.system.command_lines import join_command
-=======
 from quarterdeck.text.amounts import cost_text
->>>>>>> eb33ce2 (Choose a model by the name that its agent shows, and reorder the queue)
 from quarterdeck.text.i18n import tr, translate
 
 _STATE_STYLES = {"working": "accent", "blocked": "waiting", "interrupted": "waiting", "failed": "failed"}
