@@ -4,6 +4,8 @@ from quarterdeck.agents.connection import AgentConnection
 from quarterdeck.agents.session import Launch, SessionSpec
 from quarterdeck.domain.errors import KnownError
 from tests.support.agent_host import RecordingHost
+from tests.support.command_line import qd_inline  # noqa: F401
+from tests.support.registry import registry  # noqa: F401
 from tests.support.scripted_agent import ScriptedAgent
 
 

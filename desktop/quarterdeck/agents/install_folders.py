@@ -16,3 +16,8 @@ def installed_program(name: str, folder: Path) -> Path | None:
         return min(folder.glob(_IN_WHEELS[name]), key=lambda path: len(path.name), default=None)  # helpers add a suffix
     found = shutil.which(name, path=folder / "node_modules" / ".bin")
     return Path(found).absolute() if found else None
+
+
+def registry_folder(home: Path) -> Path:
+    """Holds `ID/VERSION_PLAN/` for each agent from the ACP registry."""
+    return home / "agents" / "registry"

@@ -26,6 +26,7 @@ from quarterdeck.text.escapes import without_escapes
 
 INSTALL_SECONDS = 900
 _OUTPUT_CHARACTERS = 2000
+_INSTALLER_MISSING = {"npm": "agents.NPM_MISSING", "uv": "registry.UV_MISSING"}
 
 
 @dataclass(frozen=True)
@@ -75,20 +76,31 @@ def _pip() -> list[str]:
 
 
 async def install(entry: CatalogueEntry, folder: Path, *, on_spawn: Callable[[ProcessId], Awaitable[None]]) -> None:
+    await run_installer(install_command(entry, folder), entry.label, folder, env={}, on_spawn=on_spawn)
+
+
+async def run_installer(
+    command: list[str],
+    label: str,
+    folder: Path,
+    *,
+    env: dict[str, str],
+    on_spawn: Callable[[ProcessId], Awaitable[None]],
+) -> None:
     path = await search_path(refresh=True)
-    name, *arguments = install_command(entry, folder)
+    name, *arguments = command
     installer = await asyncio.to_thread(find_program, name, path)
     if installer is None:
-        raise KnownError("agents.PIP_MISSING" if entry.installer == "pip" else "agents.NPM_MISSING", agent=entry.label)
+        raise KnownError(_INSTALLER_MISSING.get(name, "agents.PIP_MISSING"), agent=label)
     first_time = not await asyncio.to_thread(folder.exists)
     try:
         await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
-        await _run([str(installer), *arguments], Policy("command", Scope(folder)), on_spawn)
+        await _run([str(installer), *arguments], Policy("command", Scope(folder), env=env), on_spawn)
     except BaseException as error:
         if first_time:
             await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
         if isinstance(error, OSError):
-            raise KnownError("agents.INSTALL_FAILED", agent=entry.label, output=str(error) or repr(error)) from error
+            raise KnownError("agents.INSTALL_FAILED", agent=label, output=str(error) or repr(error)) from error
         raise
 
 

@@ -21,6 +21,7 @@ from quarterdeck.engine.core.core import Core, Service
 from quarterdeck.engine.core.drafts import Drafts
 from quarterdeck.engine.core.hooks import ToolEndpoint
 from quarterdeck.engine.core.presets import Presets
+from quarterdeck.engine.core.registry import Registry
 from quarterdeck.engine.core.requests.transactions import open_requests
 from quarterdeck.engine.core.timings import Timings
 from quarterdeck.engine.lifecycle.adopting import Adopting
@@ -52,6 +53,7 @@ class Engine:
         self.requests = core.requests
         self.presets = Presets(core.store)
         self.drafts = Drafts(core.store)
+        self.registry = Registry(core)
         self.projects = Projects(core)
         self.boards = Boards(core)
         self.conversations = Conversations(core)

@@ -8,6 +8,7 @@ from quarterdeck.cli.registry import command, direct
 from quarterdeck.cli.terminal import Cell, as_json, blocks, fields, harmless, phrase, said, styled, table, when, yes_no
 from quarterdeck.cli.values import anchored
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.present import registry
 from quarterdeck.system.command_lines import join_command
 from quarterdeck.text.i18n import tr
 
@@ -104,12 +105,60 @@ def _named(cli: Cli, name: str) -> Json:
 @command("agent install NAME [--yes]", "cli_agent.install", show=_show)
 def install(cli: Cli, name: str, yes: bool) -> Json:
     if not yes and (words := _named(cli, name)["install_command"]):
-        if cli.as_json or not sys.stdin.isatty():
-            raise KnownError("cli_agent.CONSENT_NEEDED", command=join_command(words))
-        print(harmless(tr("cli_agent.ask_install", command=join_command(words))), end=" ", flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes", "是"):
-            raise KnownError("api.CANCELLED")
+        line = join_command(words)
+        _ask(cli, tr("cli_agent.ask_install", command=line), KnownError("cli_agent.CONSENT_NEEDED", command=line))
     return _if_ready(cli, cli.call_with_progress("agent.install", name=name))
+
+
+def _ask(cli: Cli, question: str, with_nobody_to_ask: KnownError) -> None:
+    if cli.as_json or not sys.stdin.isatty():
+        raise with_nobody_to_ask
+    print(harmless(question), end=" ", flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes", "是"):
+        raise KnownError("api.CANCELLED")
+
+
+def _registry_list(entries: Json) -> str:
+    def row(entry: Json) -> list[Cell]:
+        about = (phrase(entry["problem"]), "muted") if entry["problem"] else entry["description"]
+        return [(entry["id"], "code"), entry["version"], (entry["installed_version"] or "", "good"), about]
+
+    return table(map(row, entries), header=tr("registry.columns")) if entries else tr("registry.no_match")
+
+
+@command("agent registry list [WORDS]", "registry.list", show=_registry_list)
+def registry_list(cli: Cli, words: str | None) -> Json:
+    return [entry for entry in cli.call("registry.list") if registry.matches(entry, words or "")]
+
+
+def _registry_entry(entry: Json) -> str:
+    title = f"{styled(entry['name'], 'bold')} {entry['version']}"
+    return blocks(
+        "\n".join(filter(None, [title, entry["description"], registry.origin(entry)])),
+        fields([*registry.steps(entry), (tr("registry.added_as"), entry["agent"])]),
+        styled(tr("registry.unchecked"), "waiting") if registry.is_unchecked(entry) else None,
+    )
+
+
+@command("agent registry show ENTRY", "registry.show", show=_registry_entry)
+def registry_show(cli: Cli, entry: str) -> Json:
+    found = next((each for each in cli.call("registry.list") if each["id"] == entry.strip().lower()), None)
+    if found is None:
+        raise KnownError("registry.ENTRY_UNKNOWN", name=entry)
+    if found["problem"]:
+        raise KnownError.from_wire(found["problem"])
+    return found
+
+
+@command("agent registry install ENTRY [--yes]", "registry.install", show=_show)
+def registry_install(cli: Cli, entry: str, yes: bool) -> Json:
+    found = registry_show(cli, entry)
+    if not cli.as_json:
+        print(_registry_entry(harmless(found)), end="\n\n", flush=True)
+    if not yes:
+        cli.partial = found
+        _ask(cli, tr("registry.ask"), KnownError("registry.CONSENT_NEEDED", name=found["name"]))
+    return _if_ready(cli, cli.call_with_progress("registry.install", entry=found["id"], plan=found["plan"]))
 
 
 @command("agent sign-in NAME [METHOD]", "cli_agent.sign_in", show=_show)

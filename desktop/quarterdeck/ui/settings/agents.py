@@ -9,6 +9,7 @@ from quarterdeck.system.command_lines import join_command
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.removal import remove_agent
 from quarterdeck.ui.settings.parts import heading, parse_pairs, section, split_command
+from quarterdeck.ui.settings.registry import RegistryDialog
 from quarterdeck.ui.shell.actions import look_for_agents
 from quarterdeck.ui.shell.agent_list import AgentList
 from quarterdeck.ui.shell.pages import LiveView
@@ -34,7 +35,8 @@ class AgentsSection(LiveView):
         self._link = link
         self._agents = AgentList(link, extra=self._menu_button)
         add = Button(Tr("settings.add_agent"), icon="plus", on_click=lambda: _AgentDialog(self, link).open())
-        top = heading(Tr("settings.agents"), Tr("settings.agents_body"), add)
+        browse = Button(Tr("registry.browse"), icon="search", on_click=lambda: RegistryDialog(self, link).open())
+        top = heading(Tr("settings.agents"), Tr("settings.agents_body"), browse, add)
         self.setLayout(column(section(top, self._agents)))
 
     def refresh(self) -> None:

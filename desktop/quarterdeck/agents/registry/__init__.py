@@ -1,0 +1,1 @@
+"""The public ACP registry: reading its entries, and putting their programs on disk."""
