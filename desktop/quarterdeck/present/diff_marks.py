@@ -38,6 +38,11 @@ class DiffMark:
         return (changed or inside)[-1] if inside else None
 
 
+def uncommitted_words(state: str) -> Tr:
+    """Until a task has finished, the edits may be its worker's."""
+    return Tr("findings.uncommitted" if state == "finished" else "reading.not_committed")
+
+
 def sent_mark(comment: LineComment) -> DiffMark:
     fact = Fact(Tr("reading.sent_comment", text=visible(comment.text.strip())), "muted", "send")
     return DiffMark(fact, range(comment.line, comment.line + 1), comment.side, comment)
@@ -68,6 +73,7 @@ def marks_by_path(task: Record, diff: Diff, *, since_review: bool = False) -> di
         marks[test.path].append(DiffMark(fact, lines(test.path, test.line, test.last_line)))
     for sent in diff.sent_comments:
         marks[renamed.get(sent.path, sent.path)].append(sent_mark(sent))
+    uncommitted = uncommitted_words(task["state"])
     for path in diff.uncommitted:
-        marks[path].append(DiffMark(Fact(Tr("findings.uncommitted"), "muted", "square-pen")))
+        marks[path].append(DiffMark(Fact(uncommitted, "muted", "square-pen")))
     return marks
