@@ -20,7 +20,7 @@ shiboken6 folders, which you may replace. Their source, with the notices of the 
 def dependencies() -> list[Distribution]:
     """All that Quarterdeck needs at run time, directly or not."""
     found: dict[str, Distribution] = {}
-    seen, waiting = set(), [("quarterdeck", "")]
+    seen, waiting = set(), [("quarterdeck", ""), ("apprise", "")]  # the bundle has the extra
     while waiting:
         if (wanted := waiting.pop()) in seen:
             continue

@@ -15,6 +15,7 @@ MIGRATIONS = ROOT / "desktop/quarterdeck/store/migrations"
 UNUSED_MODULES = """
     PySide6.QtNetwork PySide6.QtOpenGL PySide6.QtQml PySide6.QtQuick PySide6.QtTest
     _pytest hypothesis mypy pytest rich setuptools tkinter readline curses mcp.cli pydantic.mypy pydantic.v1
+    yaml._yaml _yaml
 """.split()
 UNUSED_QT = re.compile(
     r"""PySide6/(Qt/)?(
@@ -33,6 +34,8 @@ CHARDET_MODULES = [
     *collect_submodules("chardet"),
     *(file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name),
 ]
+# Apprise finds its plugins by listing their package.
+APPRISE_MODULES = collect_submodules("apprise.plugins")
 
 
 def is_wanted(entry):
@@ -47,7 +50,7 @@ analysis = Analysis(
     [str(ROOT / "packaging/launcher.py")],
     pathex=[str(ROOT / "desktop")],
     # Commands, methods, handlers and tables are found at run time, and Alembic reads migrations as source files.
-    hiddenimports=[*collect_submodules("quarterdeck", on_error="raise"), *CHARDET_MODULES],
+    hiddenimports=[*collect_submodules("quarterdeck", on_error="raise"), *CHARDET_MODULES, *APPRISE_MODULES],
     datas=[
         (str(ROOT / "resources"), "quarterdeck/resources"),
         (str(ROOT / "locales"), "quarterdeck/locales"),

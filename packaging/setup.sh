@@ -34,7 +34,7 @@ make_venv() {
 
 # $1 is `app` or `dev`. The fingerprint holds the checkout's path, because an editable install points at it.
 need_python_packages() {
-    local wanted target=.
+    local wanted target=".[notify]"
     wanted="$root $(fingerprint "$root/pyproject.toml" "$root/packaging/constraints.txt")"
     if [[ -x $python ]] && is_current "$root/.venv/installed-$1" "$wanted"; then return; fi
     "$python" -m pip --version >/dev/null 2>&1 || make_venv

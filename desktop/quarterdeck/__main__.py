@@ -14,6 +14,10 @@ def main() -> int:
         from quarterdeck.system.sandbox import confine
 
         return confine.main(arguments[1:])
+    if arguments == ["deliver"]:
+        from quarterdeck.delivery.main import main as deliver
+
+        return deliver()
     if arguments == ["web", "serve"]:
         from quarterdeck.web.main import main as serve_web
 

@@ -30,6 +30,7 @@ from quarterdeck.engine.lifecycle.parts import TaskParts
 from quarterdeck.engine.lifecycle.reviews import Reviews
 from quarterdeck.engine.lifecycle.service import Tasks
 from quarterdeck.engine.memory.service import Memory
+from quarterdeck.engine.notifications.service import Notifications
 from quarterdeck.engine.projects.boards import Boards, current_conversations
 from quarterdeck.engine.projects.service import Projects, all_projects
 from quarterdeck.engine.pulls.service import Pulls
@@ -75,6 +76,7 @@ class Engine:
         self.coordinators = Coordinators(core)
         self.triggers = Triggers(core)
         self.web = Web(core)
+        self.notifications = Notifications(core, self.web)
         self._services = [each for each in vars(self).values() if isinstance(each, Service)]
 
     @classmethod

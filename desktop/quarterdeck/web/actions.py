@@ -21,6 +21,7 @@ from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.domain.web import conversation_path, project_path
 from quarterdeck.present.forms import FormField, fields_of
 from quarterdeck.text.i18n import Tr, TrValue
+from quarterdeck.web import push
 from quarterdeck.web.link import Link
 from quarterdeck.web.rendering import language_of, speaking
 from quarterdeck.web.submission import Submission, read_submission
@@ -198,5 +199,6 @@ async def unpair(visit: Visit, form: Submission) -> None:
 _ALL = (
     *(send, stop, resume, take_back, answer, start_task, continue_project),
     *(act_on_task, approve, unapprove, comment, send_back, unpair),
+    *(push.subscribe, push.unsubscribe, push.test_push),
 )
 ACTIONS: dict[str, Callable[[Visit, Submission], Awaitable[Outcome | None]]] = {each.__name__: each for each in _ALL}

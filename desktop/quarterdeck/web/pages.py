@@ -14,6 +14,7 @@ from quarterdeck.domain.lanes import LANES, board_of
 from quarterdeck.domain.projects import Project
 from quarterdeck.web.actions import TASK_ACTIONS
 from quarterdeck.web.changes import read_changes, task_of
+from quarterdeck.web.push import destination_of
 from quarterdeck.web.visit import Visit
 
 _SUMMARY_HOURS = 24
@@ -120,7 +121,7 @@ async def summary(visit: Visit) -> View:
 
 
 async def settings(visit: Visit) -> View:
-    return View("settings.html", {"device": visit.device})
+    return View("settings.html", {"device": visit.device, "push": await destination_of(visit)})
 
 
 # Notifications and bookmarks hold these addresses, so they do not change.

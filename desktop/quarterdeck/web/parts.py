@@ -12,6 +12,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
 from quarterdeck.web.changes import read_changes, task_of
 from quarterdeck.web.diff_lines import line_count
+from quarterdeck.web.push import push_key
 from quarterdeck.web.visit import Visit
 
 ENTRIES_A_PAGE = 30
@@ -93,4 +94,5 @@ PARTS: dict[str, Callable[[Visit], Awaitable[web.StreamResponse]]] = {
     "/c/{conversation}/attachment/{attachment}": attachment,
     "/c/{conversation}/file": file,
     "/c/{conversation}/log": check_log,
+    "/push-key": push_key,
 }

@@ -3,6 +3,7 @@
 import { connect, go, openPage } from "./live.js";
 import "./forms.js";
 import "./parts.js";
+import "./push.js";
 import "./review.js";
 
 const DEVICES = ["iPhone", "iPad", "Android", "Mac", "Windows", "Linux"];

@@ -2,7 +2,7 @@
 
 const CACHE = "quarterdeck-shell";
 const SHELL = ["/", "/app.svg", "/icons.svg", "/colors.css", "/frame.css", "/chat.css", "/review.css"];
-const SCRIPTS = ["app", "server", "live", "morph", "forms", "files", "parts", "review"].map((name) => `/${name}.js`);
+const SCRIPTS = ["app", "server", "live", "morph", "forms", "files", "parts", "push", "review"].map((name) => `/${name}.js`);
 const KEPT = [...SHELL, ...SCRIPTS];
 
 self.addEventListener("install", (event) => {
@@ -21,4 +21,24 @@ async function freshOrKept(request, path) {
   if (response.ok && new URL(response.url).pathname === path) await cache.put(path, response.clone());
   const isUnreachable = response.type === "error" || response.status >= 500;
   return (isUnreachable && (await cache.match(path))) || response;
+}
+
+self.addEventListener("push", (event) => {
+  const { title, body, path } = event.data.json();
+  // A later notification about the same page replaces the earlier one.
+  const options = { body, data: path, tag: path, renotify: true, icon: "/app-180.png" };
+  event.waitUntil(self.registration.showNotification(title, options));
+});
+
+self.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(show(event.notification.data));
+});
+
+// A page that is open goes there by itself, and so keeps whatever it has yet to send.
+async function show(path) {
+  const [page] = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
+  if (!page) return self.clients.openWindow(path);
+  page.postMessage({ open: path });
+  return page.focus();
 }

@@ -9,6 +9,7 @@ from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.settings.agents import AgentsSection
 from quarterdeck.ui.settings.general import GeneralSection
 from quarterdeck.ui.settings.machines import MachinesSection
+from quarterdeck.ui.settings.notifications import notifications_section
 from quarterdeck.ui.settings.roles import roles_section
 from quarterdeck.ui.settings.user_mcp_servers import tool_servers_section
 from quarterdeck.ui.shell.pages import Page
@@ -33,6 +34,7 @@ SECTIONS: dict[str, tuple[Tr, str, Callable[[Workspace, EngineLink], QWidget]]] 
     "agents": (Tr("settings.agents"), "bot", AgentsSection),
     "roles": (Tr("settings.roles"), "user", roles_section),
     "tool_servers": (Tr("settings.tool_servers"), "plug", tool_servers_section),
+    "notifications": (Tr("notify.title"), "bell", notifications_section),
     "machines": (Tr("machines.title"), "server", MachinesSection),
 }
 

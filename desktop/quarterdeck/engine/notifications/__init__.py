@@ -1,0 +1,1 @@
+"""Tells the person what needs them when no window is open, and keeps the machine awake while work runs."""
