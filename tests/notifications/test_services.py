@@ -66,7 +66,7 @@ def test_ntfy_and_bark_open_the_page_on_a_tap_and_feishu_shows_its_address(recei
 async def test_a_finished_task_opens_its_review(deck, ntfy, monkeypatch):
     monkeypatch.setattr(deck.engine.web, "status", lambda: WebStatus(url="https://deck.test"))
     deck.agent.script([{"steps": [{"write": "a.py", "text": "secret = 1\n"}, {"say": "I wrote secret = 1"}]}])
-    task = await deck.call(StartTask(project="shop", task=TaskSpec(title="Add totals", brief="Go", agent="scripted")))
+    task = await deck.call(StartTask(project="shop", spec=TaskSpec(title="Add totals", brief="Go", agent="scripted")))
     await deck.settle()
     await until_all_is_sent(deck)
     [sent] = ntfy.received

@@ -1,6 +1,5 @@
 """Reads a list of orders from standard input, and writes their outcomes to standard output."""
 
-import logging
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -29,7 +28,6 @@ def carry_out(order: Order) -> Outcome:
 
 def main() -> int:
     truststore.inject_into_ssl()  # the system's certificates also cover a server that the person runs
-    logging.lastResort = None  # the libraries' warnings quote addresses
     orders = TypeAdapter(list[Order]).validate_json(sys.stdin.buffer.read())
     with ThreadPoolExecutor(len(orders)) as pool:
         outcomes = list(pool.map(carry_out, orders))
