@@ -5,7 +5,7 @@ import pytest
 from quarterdeck.cli.commands.task import _list
 from quarterdeck.domain.checked_tests import CheckedTests
 from quarterdeck.domain.tasks import Check, Evidence, Task
-from quarterdeck.present.cards import card_facts, summary_facts
+from quarterdeck.present.cards import card_facts, card_footnotes, summary_facts
 
 
 def checked(outcome, **counts):
@@ -31,6 +31,7 @@ def test_a_check_has_one_wording(check, wording):
     evidence = Evidence(commit="new", base_commit="base", files=2, added=3, removed=1, conflicts=["a.py"])
     task = Task(**names, state="finished", evidence=evidence, check=check).model_dump(mode="json")
     assert str(card_facts(task)[0].text) == wording
-    assert [str(fact.text) for fact in card_facts(task)][-4:] == ["2 files", "+3", "−1", "Conflicts in 1 file"]
+    assert [str(fact.text) for fact in card_facts(task)][-1] == "Conflicts in 1 file"
+    assert card_footnotes(task | {"model": "Wren", "cost": 0.5}) == ["2 files +3 −1", "$0.50", "Wren"]
     assert [str(fact.text) for fact in summary_facts(task)] == [wording, "Conflicts in 1 file"]
     assert wording in _list([task]) and "2 files +3 -1" in _list([task])

@@ -21,6 +21,7 @@ from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.shell.workspace import Location
 from quarterdeck.ui.widgets import Button, Dialog, Select, TextEdit, current_toast
 from tests.screens import scene
+from tests.screens.directing import directing
 from tests.screens.findings import findings
 from tests.screens.reading import reading
 from tests.screens.verdicts import verdicts
@@ -156,6 +157,8 @@ async def tour(window, folder):
     window.come_forward()
     workspace.open_project(link, project.id)
     yield await shown("project")
+    async for name, widget in directing(window, project):
+        yield await shown(name, widget)
     async for name, widget in verdicts(window, project):
         yield await shown(name, widget)
     async for name, widget in reading(window):

@@ -43,7 +43,7 @@ class TaskAction:
     name: str
     icon: str
     command: Command
-    keys: str = ""  # they work in the review pane
+    keys: str = ""  # for the task on show, or the board's selection or card
 
     def label(self, task: Task) -> Tr:
         return action_label(self.name, task.model_dump())
@@ -220,27 +220,44 @@ def ready_agents(link: EngineLink, *, besides: str | None = None) -> dict[str, s
     return {each.name: each.label for each in link.agents.values() if each.status == "ready" and each.name != besides}
 
 
+@dataclass(frozen=True)
+class TaskEntry:
+    """A line of a task's menu, which is also a line of the palette. With `agents`, it is one line for each."""
+
+    label: Tr
+    action: TaskAction
+    agents: dict[str, str] | None = None
+
+
+def task_entries(link: EngineLink, task: Task, worker: str) -> list[TaskEntry]:
+    """`worker` is the task's agent."""
+    entries = []
+    if task.queue_rank is not None:
+        first = TaskAction("move", "arrow-up", lambda target: target.call(tasks.MoveTask))
+        last = TaskAction("move", "arrow-down", lambda target: target.call(tasks.MoveTask, last=True))
+        entries += [TaskEntry(Tr("queue.to_front"), first), TaskEntry(Tr("queue.to_end"), last)]
+    for action in offered_actions(task):
+        agents = ready_agents(link) if action.name == "ask-review" else None
+        entries.append(TaskEntry(action.label(task), action, agents))
+        if action.name == "merge":
+            entries.append(TaskEntry(Tr("merging.edit_and_merge"), TaskAction("merge", "square-pen", _edit_and_merge)))
+        if action.name == "resume" and (others := ready_agents(link, besides=worker)):
+            entries.append(TaskEntry(Tr("actions.other_agent"), replace(action, icon="bot"), others))
+    return entries
+
+
 def add_task_actions(
     menu: Menu, target: Target, worker: str, start: Callable[[TaskAction, Target], object] = TaskAction.start
 ) -> None:
-    """`worker` is the task's agent. `start` is for an owner that shows refusals in its own way."""
-
-    def add_agents(text: Tr, icon: str, action: TaskAction, agents: dict[str, str]) -> None:
-        submenu = menu.submenu(text, icon=icon)
-        submenu.setEnabled(bool(agents))
-        for name, label in agents.items():
-            submenu.add(label, partial(start, action, replace(target, agent=name)))
-
+    """`start` is for an owner that shows refusals in its own way."""
     if engine_is_too_old(target.link):
         menu.add(Tr("actions.upgrade_for_actions"), lambda: None, enabled=False)
-    for action in offered_actions(target.task):
-        label = action.label(target.task)
-        if action.name == "ask-review":
-            add_agents(label, action.icon, action, ready_agents(target.link))
-        else:
-            menu.add(label, partial(start, action, target), icon=action.icon)
-        if action.name == "merge":
-            edited = replace(action, command=_edit_and_merge)
-            menu.add(Tr("merging.edit_and_merge"), partial(start, edited, target), icon="square-pen")
-        if action.name == "resume" and (others := ready_agents(target.link, besides=worker)):
-            add_agents(Tr("actions.other_agent"), "bot", action, others)
+    for entry in task_entries(target.link, target.task, worker):
+        action = entry.action
+        if entry.agents is None:
+            menu.add(entry.label, partial(start, action, target), icon=action.icon, shortcut=action.keys)
+            continue
+        submenu = menu.submenu(entry.label, icon=action.icon)
+        submenu.setEnabled(bool(entry.agents))
+        for name, label in entry.agents.items():
+            submenu.add(label, partial(start, action, replace(target, agent=name)))

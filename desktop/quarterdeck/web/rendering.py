@@ -31,7 +31,8 @@ from quarterdeck.web import diff_lines, prose
 _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     *(i18n.tr, i18n.tr_value, amounts.cost_text, amounts.tokens_text, amounts.cap_text),
     *(paths.project_path, paths.conversation_path, paths.review_path, paths.request_path),
-    *(title_of, actions.action_label, cards.card_facts, cards.card_sentences, cards.summary_facts),
+    *(title_of, actions.action_label, cards.summary_facts),
+    *(cards.card_reason, cards.card_facts, cards.card_sentences, cards.card_footnotes),
     *(
         findings.finding_fact,
         findings.warning_facts,

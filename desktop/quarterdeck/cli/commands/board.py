@@ -4,6 +4,7 @@ from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.facts import in_a_line
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import Cell, blocks, phrase, styled, table
+from quarterdeck.present.cards import card_footnotes
 from quarterdeck.present.evidence import change_facts
 from quarterdeck.text.i18n import tr
 
@@ -33,6 +34,11 @@ def _card(conversation: Json) -> Json:
         "agent": conversation["agent"],
         "assignee": conversation["assignee"],
         "evidence": task and task["evidence"],
+        "check": task and task["check"],
+        "activity": phrase(conversation.get("activity")) or None,
+        "model": conversation.get("model"),
+        "cost": conversation.get("cost"),
+        "cost_is_partial": conversation.get("cost_is_partial", False),
         "findings": [phrase(finding["text"]) for finding in task.get("findings", [])] if task else [],
     }
 
@@ -44,7 +50,14 @@ def _cards(board: Json) -> Json:
 
 def _row(card: Json) -> list[Cell]:
     line_counts = [fact for fact in change_facts(card["evidence"]) if fact.joined]
-    remarks = [card["reason"], *card["findings"][:1], tr("cli_board.manual") if card["manual"] else None]
+    failed = ((card["check"] or {}).get("tests") or {}).get("failed")
+    remarks = [
+        card["activity"] if card["activity"] and card["mark"] == "working" else card["reason"],
+        tr("evidence.tests_failed_unnamed", failed=failed) if failed else None,
+        *card["findings"][:1],
+        tr("cli_board.manual") if card["manual"] else None,
+        *card_footnotes(card | {"evidence": None}),
+    ]
     return [
         MARKS.get(card["mark"], ""),
         (card["task"] or card["conversation"][:SHORT_ID], "code"),

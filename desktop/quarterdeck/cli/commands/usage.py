@@ -57,10 +57,23 @@ def _usage(usage: Json) -> str:
 
 
 def _summary(summary: Json) -> str:
+    projects = summary.get("projects", [])
+    names = {each["project"]: each["name"] for each in projects}
+    parts = {
+        "waiting": summary["waiting"] + [each for each in summary["finished"] if each.get("awaits_decision")],
+        "finished": [each for each in summary["finished"] if not each.get("awaits_decision")],
+        "merged": summary["merged"],
+    }
+    costs: list[list[Cell]] = [[each["name"], *_spent(each["spent"])] for each in projects if each["spent"]["turns"]]
+
     def section(name: str) -> str:
-        rows = [
-            [(each["task"]["id"] if each["task"] else "", "code"), each["title"], (phrase(each["reason"]), "muted")]
-            for each in summary[name]
+        rows: list[list[Cell]] = [
+            [
+                (f"{names.get(each['project'], '')} {each['task']['id'] if each['task'] else ''}".strip(), "code"),
+                each["title"],
+                (phrase(each["reason"]), "muted"),
+            ]
+            for each in parts[name]
         ]
         return f"{styled(tr(f'cli_usage.{name}'), 'bold')}\n{table(rows, indent=2)}" if rows else ""
 
@@ -69,6 +82,7 @@ def _summary(summary: Json) -> str:
         *map(section, ("waiting", "finished", "merged")),
         tr("cli_usage.running", count=summary["running"]) if summary["running"] else None,
         tr("cli_usage.spent", tokens=tokens, cost=cost) if summary["spent"]["turns"] else None,
+        table(costs, indent=2) if len(costs) > 1 else None,
     )
     return blocks(styled(tr("cli_usage.since", time=when(summary["since"])), "muted"), news or tr("cli_usage.quiet"))
 

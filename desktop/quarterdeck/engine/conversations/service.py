@@ -177,7 +177,8 @@ class Conversations(Service):
         value = offered_value(option_for(options, category), name)
         if value is None:
             raise KnownError("agents.OPTION_UNKNOWN", agent=row.agent, option=category, value=name)
-        return await self._change(row.id, chosen=row.chosen | {category: name})
+        chosen = {key: each for key, each in row.chosen.items() if key != EFFORT}  # it was for the model before
+        return await self._change(row.id, chosen=chosen | {category: name})
 
     async def archive(self, conversation: str, archived: bool) -> Conversation:
         def archive(tx: Tx) -> Conversation:

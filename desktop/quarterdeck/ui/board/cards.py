@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 from quarterdeck.domain.conversations import Conversation
-from quarterdeck.present.cards import card_facts, card_sentences
+from quarterdeck.domain.lanes import queue_rank
+from quarterdeck.present.cards import card_facts, card_footnotes, card_reason, card_sentences
 from quarterdeck.present.evidence import Fact
 from quarterdeck.present.titles import title_of
 from quarterdeck.text.i18n import tr
@@ -19,24 +20,35 @@ _MARKS: dict[str, Mark] = {
     "unread": "unread",
     "done": "done",
 }
+_TONES = {"asking": "warning", "failed": "failed"}
 
 
 @dataclass(frozen=True)
 class Card(Row):
+    """From the top: the title, the reason (`detail`), the evidence, and the footnotes beside the time (`trailing`)."""
+
     task: str = ""
     tone: str = "muted"  # of the reason
     compact: bool = False
     facts: tuple[Fact, ...] = ()
     sentences: tuple[Fact, ...] = ()
+    footnote: str = ""
+    sandboxed: bool = False
+    queued: bool = False  # it can be moved in the queue
+    picked: bool = False  # it is in the board's selection
 
-    def spoken(self) -> str:
-        facts = [str(fact.text) for fact in (*self.facts, *self.sentences)]
-        return ", ".join(filter(None, (self.task, super().spoken(), *facts)))
-
-    def tooltip(self) -> str:
+    def _notes(self) -> list[str]:
         facts = "  ".join(str(fact.text) for fact in self.facts)
         sentences = [str(fact.text) for fact in self.sentences]
-        return "\n".join(filter(None, (self.title, self.detail, self.trailing, facts, *sentences)))
+        return [facts, *sentences, self.footnote, tr("sandbox.mark") if self.sandboxed else ""]
+
+    def spoken(self) -> str:
+        picked = tr("selection.picked") if self.picked else ""
+        return ", ".join(filter(None, (picked, self.task, super().spoken(), *self._notes())))
+
+    def tooltip(self) -> str:
+        hint = tr("queue.hint") if self.queued else ""
+        return "\n".join(filter(None, (self.title, self.detail, *self._notes(), self.trailing, hint)))
 
 
 def mark_of(link: EngineLink, conversation: Conversation) -> Mark:
@@ -50,30 +62,33 @@ def card_of(link: EngineLink, conversation: Conversation) -> Card:
     task = conversation.task
     done = conversation.lane == "done"
     record = task.model_dump() if task and not done else None
-    facts = card_facts(record) if record else []
-    if conversation.sandboxed and not done:
-        facts.append(Fact(tr("sandbox.mark"), icon="shield"))
+    spending = conversation.model_dump(include={"model", "cost", "cost_is_partial"})
+    footnotes = [] if done else card_footnotes(record or spending)
     if conversation.manual:
-        facts.append(Fact(tr("board.manual"), icon="message-square"))
+        footnotes.insert(0, tr("board.manual"))
     if conversation.assignee != link.account:
-        facts.append(Fact(conversation.assignee, icon="user"))
+        footnotes.insert(0, conversation.assignee)
     mark = mark_of(link, conversation)
+    queued = queue_rank(conversation) is not None
     if conversation.turn != "idle" and link.online:
         when = tr("board.active", when=relative_time(max(conversation.active_at, conversation.changed_at)))
     else:
-        when = clock_time(conversation.changed_at or conversation.created_at)
+        when = "" if queued else clock_time(conversation.changed_at or conversation.created_at)
     return Card(
         key=conversation.id,
         title=title_of(conversation),
-        detail=tr("board.unknown") if mark == "idle" else str(conversation.reason or ""),
+        detail=tr("board.unknown") if mark == "idle" else card_reason(conversation),
         trailing=when,
         mark=mark,
         bold=conversation.unread,
         task=task.id if task else "",
-        tone={"asking": "warning", "failed": "failed"}.get(conversation.mark, "muted"),
+        tone=_TONES.get(conversation.mark, "text" if conversation.awaits_decision else "muted"),
         compact=done,
-        facts=_in_words(facts),
+        facts=_in_words(card_facts(record) if record else []),
         sentences=_in_words(card_sentences(record) if record else []),
+        footnote=" · ".join(footnotes),
+        sandboxed=conversation.sandboxed and not done,
+        queued=queued,
     )
 
 

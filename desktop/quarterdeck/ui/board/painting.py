@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStyle
 from quarterdeck.present.evidence import Fact
 from quarterdeck.ui.board.cards import Card
 from quarterdeck.ui.theme import RADIUS, paint_icon, theme
-from quarterdeck.ui.widgets import Row, RowDelegate, line_height, paint_mark, paint_plate, paint_text
+from quarterdeck.ui.widgets import Row, RowDelegate, RowList, line_height, paint_mark, paint_plate, paint_text
 
 SIDE = 12  # between the pane's edge and a card
 _PADDING = 10
@@ -17,9 +17,17 @@ _INDENT = 24
 _GAP = 6
 _ICON = 17
 _JOINED_GAP = 6
+_FOOTNOTE_GAP = 2
+TICK_BOX_EDGE = SIDE + _PADDING + _INDENT - 2  # a click to the left of it selects
 
 
 class CardDelegate(RowDelegate):
+    """With `selectable`, a tick box takes the place of the mark under the pointer."""
+
+    def __init__(self, view: RowList, *, selectable: bool = False) -> None:
+        super().__init__(view)
+        self._selectable = selectable
+
     def _width(self) -> int:
         """Leaves the scrollbar's room whether it shows or not, so that cards never shift."""
         return self.view.width() - 2 * SIDE
@@ -44,8 +52,10 @@ class CardDelegate(RowDelegate):
         return points
 
     def _lines(self, sentence: Fact) -> list[str]:
-        """At most two. The second has all the rest, and is elided when it is painted."""
+        """Two for what speaks against the task, and one for the rest. The last is elided when it is painted."""
         text = str(sentence.text)
+        if sentence.tone == "muted":
+            return [text]
         layout = QTextLayout(text, theme().font("small"))
         layout.beginLayout()
         first = layout.createLine()
@@ -62,7 +72,8 @@ class CardDelegate(RowDelegate):
         step = line_height("small") + 2
         facts = self._place(row.facts)[-1].y() + step if row.facts else 0
         lines = bool(row.detail) + sum(len(self._lines(sentence)) for sentence in row.sentences)
-        return 2 * _PADDING - 2 + line_height("control") + lines * step + facts + _GAP
+        footnote = step + _FOOTNOTE_GAP if row.footnote else 0
+        return 2 * _PADDING - 2 + line_height("control") + lines * step + facts + footnote + _GAP
 
     def paint_row(self, painter: QPainter, rect: QRect, row: Row, state: QStyle.StateFlag) -> None:
         rect = QRect(SIDE, rect.y(), self._width(), rect.height())
@@ -76,38 +87,36 @@ class CardDelegate(RowDelegate):
             super().paint_row(painter, rect.adjusted(1, 0, 0, 0), row, state)
         elif row.compact:
             self.paint_ground(painter, rect, row, state)
-            self._paint_title(painter, rect.adjusted(_PADDING, 6, -_PADDING, -6), row)
+            self._paint_title(painter, rect.adjusted(_PADDING, 6, -_PADDING, -6), row, hovered)
         else:
             chosen = self.view.is_chosen(row, state)
             edge = ring or ("faint" if chosen else "outline" if hovered else "border")
-            paint_plate(painter, rect.adjusted(0, 0, 0, -_GAP), "raised", edge, RADIUS)
-            self._paint_card(painter, rect.adjusted(_PADDING, _PADDING - 1, -_PADDING, 0), row)
+            paint_plate(painter, rect.adjusted(0, 0, 0, -_GAP), "accent_soft" if row.picked else "raised", edge, RADIUS)
+            self._paint_card(painter, rect.adjusted(_PADDING, _PADDING - 1, -_PADDING, 0), row, hovered)
 
-    def _paint_title(self, painter: QPainter, line: QRect, card: Card) -> None:
-        paint_mark(painter, QRect(line.x(), line.y(), 16, line.height()), card.mark or "idle", self.view.viewport())
+    def _paint_title(self, painter: QPainter, line: QRect, card: Card, hovered: bool) -> None:
+        lead = QRect(line.x(), line.y(), 16, line.height())
+        if card.picked or (hovered and self._selectable):
+            _paint_tick_box(painter, lead, card.picked)
+        else:
+            paint_mark(painter, lead, card.mark or "idle", self.view.viewport())
         line = line.adjusted(_INDENT, 0, 0, 0)
         notes = [card.task]
         if card.compact:
-            notes += [card.detail, *(str(fact.text) for fact in card.facts)]
-        elif not card.detail:
+            notes += [card.detail, card.footnote]
+        elif not (card.detail or card.footnote):
             notes.append(card.trailing)
         if note := "  ·  ".join(reversed([*filter(None, notes)])):
             half = line.adjusted(line.width() // 2, 0, 0, 0)
             line.setRight(line.right() - paint_text(painter, half, note, "small", "muted", right=True) - 10)
         paint_text(painter, line, card.title, "control", "muted" if card.compact else "text", bold=card.bold)
 
-    def _paint_card(self, painter: QPainter, rect: QRect, card: Card) -> None:
+    def _paint_card(self, painter: QPainter, rect: QRect, card: Card, hovered: bool) -> None:
         top, step = line_height("control"), line_height("small") + 2
-        self._paint_title(painter, QRect(rect.x(), rect.y(), rect.width(), top), card)
+        self._paint_title(painter, QRect(rect.x(), rect.y(), rect.width(), top), card, hovered)
         line = QRect(rect.x() + _INDENT, rect.y() + top, rect.width() - _INDENT, step)
         if card.detail:
-            # The reason matters more than the time, except on a working card, where the time is the news.
-            fits = (
-                QFontMetrics(theme().font("small")).horizontalAdvance(f"{card.detail}   {card.trailing}") < line.width()
-            )
-            when = card.trailing if fits or card.mark == "working" else ""
-            taken = paint_text(painter, line, when, "small", "muted", right=True)
-            paint_text(painter, line.adjusted(0, 0, -taken - 10, 0), card.detail, "small", card.tone)
+            _paint_with_time(painter, line, card.detail, card.tone, "" if card.footnote else card.trailing)
             line.translate(0, step)
         points = self._place(card.facts)
         for fact, point in zip(card.facts, points, strict=True):
@@ -118,6 +127,26 @@ class CardDelegate(RowDelegate):
             for text in self._lines(sentence):
                 paint_text(painter, line.adjusted(_ICON, 0, 0, 0), text, "small", sentence.tone)
                 line.translate(0, step)
+        if card.footnote:
+            line.translate(0, _FOOTNOTE_GAP)
+            _paint_with_time(painter, line, card.footnote, "muted", card.trailing)
+        if card.sandboxed:
+            beside = line.y() if card.footnote else rect.y() + top
+            paint_icon(painter, QRect(rect.x() + 2, beside, 12, step), "shield", "muted")
+
+
+def _paint_with_time(painter: QPainter, line: QRect, text: str, tone: str, when: str) -> None:
+    """The time gives way when room is short."""
+    if QFontMetrics(theme().font("small")).horizontalAdvance(f"{text}   {when}") < line.width():
+        paint_text(painter, line, when, "small", "muted", right=True)
+    paint_text(painter, line, text, "small", tone)
+
+
+def _paint_tick_box(painter: QPainter, rect: QRect, ticked: bool) -> None:
+    box = QRect(rect.x(), rect.center().y() - 7, 16, 16)
+    paint_plate(painter, box, "accent" if ticked else "raised", "accent" if ticked else "faint", 4)
+    if ticked:
+        paint_icon(painter, box.adjusted(2, 2, -2, -2), "check", "on_accent")
 
 
 def _paint_fact(painter: QPainter, rect: QRect, fact: Fact) -> None:

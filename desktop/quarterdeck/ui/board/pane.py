@@ -1,15 +1,20 @@
 """The board beside a project's chat."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint, QTimer
 
 from quarterdeck.api.methods.conversations import ListConversations, ResumeInterrupted
 from quarterdeck.api.methods.projects import ContinueProject, UpdateBase
+from quarterdeck.api.methods.tasks import MoveTask
 from quarterdeck.domain.lanes import LANES
 from quarterdeck.domain.projects import Project
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.board.cards import card_of
+from quarterdeck.ui.board.card_list import CardList
+from quarterdeck.ui.board.cards import Card, card_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
-from quarterdeck.ui.board.painting import SIDE, CardDelegate
+from quarterdeck.ui.board.painting import SIDE
+from quarterdeck.ui.board.selection import SelectionBar, approve_ready, ready_tasks
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.actions import conversation_menu
@@ -18,15 +23,17 @@ from quarterdeck.ui.shell.workspace import Workspace
 from quarterdeck.ui.widgets import (
     STRETCH,
     Banner,
+    Button,
     EmptyState,
     Header,
     IconButton,
     Label,
+    Menu,
     Row,
-    RowList,
     Surface,
     Tr,
     column,
+    plain_tooltip,
     spawn,
 )
 
@@ -42,8 +49,11 @@ class BoardPane(LiveView):
         self.setProperty("surface", "sidebar")
         self._link, self._project = link, ""
         self._done_shown = _DONE_AT_FIRST
-        self.cards = RowList(Tr("board.title"))
-        self.cards.setItemDelegate(CardDelegate(self.cards))
+        self.cards = CardList()
+        self.selection = SelectionBar(link)
+        self.selection.finished.connect(self._end_selection)
+        self.cards.picked_changed.connect(self._show_selection)
+        self.cards.move_requested.connect(self._move)
         self.cards.opened.connect(self._on_opened)
         self.cards.menu_requested.connect(self._on_menu)
         self.paused, self.interrupted = Banner(), Banner()
@@ -53,8 +63,11 @@ class BoardPane(LiveView):
         )
         self._empty = EmptyState("square-kanban", "")
         add = IconButton("plus", Tr("board.new_task"), on_click=lambda: NewTaskDialog(self, link, self._project).open())
-        header = Header(Label(Tr("board.title"), "strong"), STRETCH, add)
-        self.setLayout(column(header, self._banners, self.cards, self._empty, spacing=0, grow=self._empty))
+        self._approve_ready = Button("", "link", icon="list-checks", on_click=self.approve_ready)
+        header = Header(Label(Tr("board.title"), "strong"), STRETCH, self._approve_ready, add)
+        self.setLayout(
+            column(header, self._banners, self.cards, self._empty, self.selection, spacing=0, grow=self._empty)
+        )
         self.setFocusProxy(self.cards)
         self.setMinimumWidth(280)
         self._tick = QTimer(self, singleShot=True, interval=_TICK_MS)
@@ -83,11 +96,34 @@ class BoardPane(LiveView):
         if empty:
             self._explain_emptiness()
         self._show_banners()
+        self._show_ready()
         # Only the time since a running agent's last activity ages; at rest no timer runs.
         if self._link.online and any(card.turn != "idle" for card in (*board.in_progress, *board.needs_you)):
             self._tick.start()
         else:
             self._tick.stop()
+
+    def approve_ready(self) -> None:
+        spawn(self, approve_ready(self, self._link, self._project), busy=self._approve_ready)
+
+    def _show_ready(self) -> None:
+        ready = ready_tasks(self._link, self._project)
+        self._approve_ready.setVisible(bool(ready))
+        self._approve_ready.set_text(Tr("selection.approve_ready", count=len(ready)))
+        names = [f"{task.id}  {task.title}" for task in ready]
+        self._approve_ready.setToolTip(plain_tooltip("\n".join([tr("selection.ready_means"), *names])))
+
+    def _show_selection(self) -> None:
+        known = self._link.conversations
+        self.selection.show_cards([known[card.key] for card in self.cards.picked if card.key in known])
+
+    def _end_selection(self) -> None:
+        if self.selection.isAncestorOf(self.window().focusWidget() or self):
+            self.cards.setFocus()
+        self.cards.pick(set())
+
+    def _move(self, task: str, before: str) -> None:
+        spawn(self, self._link.call(MoveTask(project=self._project, task=task, before=before or None, last=not before)))
 
     def _explain_emptiness(self) -> None:
         if any(each.on_board and each.project == self._project for each in self._link.conversations.values()):
@@ -142,7 +178,12 @@ class BoardPane(LiveView):
             spawn(self, self.workspace.open_by_id(self._link, row.key))
 
     def _on_menu(self, row: Row, at: QPoint) -> None:
-        if conversation := self._link.conversations.get(row.key):
+        if isinstance(row, Card) and row.picked and len(self.cards.picked) > 1:
+            menu = Menu(self)
+            for name, label in self.selection.offered().items():
+                menu.add(label, partial(self.selection.run, name))
+            menu.popup(at)
+        elif conversation := self._link.conversations.get(row.key):
             conversation_menu(self, self.workspace, self._link, conversation).popup(at)
 
     async def _show_earlier(self) -> None:

@@ -17,6 +17,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.ui.chat.attachments import save_as
 from quarterdeck.ui.chat.editors import GrowingEdit
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.model_picker import ModelPicker
 from quarterdeck.ui.removal import delete_conversation
 from quarterdeck.ui.task_actions import add_task_actions
 from quarterdeck.ui.task_target import Target
@@ -152,14 +153,23 @@ class ConversationActions:
     def replace_coordinator(self, conversation: Conversation) -> None:
         eligible = [(agent.name, agent.label) for agent in self._link.agents.values() if agent.can_coordinate]
         agents = Select(Tr("chat.agent"), eligible, conversation.agent)
+        model = ModelPicker(self._link, Tr("models.same"))
+        model.set_agent(agents.current)
+        agents.chosen.connect(model.set_agent)
 
         async def replace() -> None:
             dialog.banner.show_message(Tr("chat.replacing"))
             dialog.fit()
-            handover = ReplaceCoordinator(project=conversation.project, agent=agents.current or None)
+            handover = ReplaceCoordinator(
+                project=conversation.project, agent=agents.current or None, model=model.model_id, effort=model.effort_id
+            )
             self._open((await self._link.call(handover)).id)
 
-        body = Label(Tr("chat.replace_body"), tone="muted", wrap=True), Field(Tr("chat.agent"), agents)
+        body = (
+            Label(Tr("chat.replace_body"), tone="muted", wrap=True),
+            Field(Tr("chat.agent"), agents),
+            Field(Tr("models.model"), model),
+        )
         dialog = Dialog(self._owner, Tr("chat.replace_title"), *body, action=Tr("chat.replace_action"), submit=replace)
         dialog.open()
 

@@ -11,6 +11,7 @@ from quarterdeck.api.methods.projects import ContinueProject
 from quarterdeck.domain.conversations import Conversation, QueuedMessage
 from quarterdeck.domain.entries import Entry
 from quarterdeck.domain.tasks import Task
+from quarterdeck.present.evidence import check_fact
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.task_actions import TASK_ACTIONS, ready_agents
@@ -35,6 +36,7 @@ from quarterdeck.ui.widgets import (
 )
 from quarterdeck.ui.widgets.notices import Tone
 
+_CHECK_FAILURES = ("CHECK_FAILED", "CHECK_TIMED_OUT")
 _LISTED_MESSAGES = 4
 
 
@@ -68,6 +70,11 @@ class HaltBanner(Banner):
             told = last is not None and last.phrase == trouble.reason
             text: Text = TrValue("chat.trouble_", trouble.kind) if told else trouble.reason
             tone: Tone = "failed" if trouble.kind == "failed" and not told else "warning"
+            if task and trouble.reason.code in _CHECK_FAILURES and (check := check_fact(task.model_dump())):
+                text = Tr("chat.check_failed", result=check.text)
+                tone = "failed"
+            elif task and told and trouble.kind == "failed" and task.state != "failed":  # its turn did finish
+                text = Tr("chat.task_halted")
             self.show_message(text, tone, *self._offer(task, "resume", resume))
         elif conversation.leads and project and project.paused:
             go_on = partial(self._do, ContinueProject(project=project.id))

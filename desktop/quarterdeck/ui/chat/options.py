@@ -8,9 +8,11 @@ from PySide6.QtCore import QObject, QSize, Qt
 from quarterdeck.api.methods.conversations import SetOption
 from quarterdeck.domain.agents import SessionOption
 from quarterdeck.domain.conversations import Conversation
+from quarterdeck.domain.models import EFFORT, MODEL
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.ui.chat.composer import Composer
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.model_picker import ModelPicker
 from quarterdeck.ui.widgets import Button, IconButton, Menu, Tr, plain_tooltip, spawn
 
 _PROMINENT = ("mode", "model")
@@ -33,12 +35,17 @@ class OptionControls(QObject):
         for chooser in self.buttons.values():
             chooser.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # puts the chevron after the name
             chooser.setIconSize(QSize(12, 12))
-        for button in (*self.buttons.values(), self.more_button):
+        self.before_start = ModelPicker(link, ghost=True)  # until the agent has a session that lists its options
+        self.before_start.offers_default = False
+        self.before_start.picked.connect(self._on_picked)
+        for button in (*self.buttons.values(), self.more_button, self.before_start):
             composer.add_control(button)
             button.hide()
 
     def show_conversation(self, conversation: Conversation) -> None:
         self._conversation = conversation.id
+        self.before_start.setVisible(not conversation.options and conversation.turn == "idle")
+        self.before_start.show_choice(conversation.agent, conversation.model, conversation.effort)
         # A coordinator's mode is one of its guards.
         options = [each for each in conversation.options if not (conversation.coordinator and each.category == "mode")]
         self._prominent = {each.category: each for each in options if each.category in _PROMINENT and each.choices}
@@ -47,9 +54,16 @@ class OptionControls(QObject):
             button.setVisible(kind in self._prominent)
             if option := self._prominent.get(kind):
                 name = next((choice.name for choice in option.choices if choice.id == option.value), option.name)
+                if kind == MODEL:
+                    name = conversation.model or name  # one that could not be set is not passed off as the default
                 button.set_text(one_line(name)[:_NAME_CHARACTERS])
                 button.setToolTip(plain_tooltip(option.name))
         self.more_button.setVisible(bool(self._others))
+
+    def _on_picked(self) -> None:
+        picker = self.before_start
+        category, value = (EFFORT, picker.effort_id) if picker.effort_id else (MODEL, picker.model_id)
+        spawn(self, self._link.call(SetOption(conversation=self._conversation, option=category, value=value or "")))
 
     def _offer(self, kind: str) -> None:
         menu = Menu(self.buttons[kind])

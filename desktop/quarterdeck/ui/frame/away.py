@@ -5,7 +5,9 @@ import time
 from PySide6.QtWidgets import QWidget
 
 from quarterdeck.api.methods.usage import GetSummary
+from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.usage import Spent, Summary
+from quarterdeck.present.cards import card_reason
 from quarterdeck.present.titles import title_of
 from quarterdeck.text.amounts import cost_text, tokens_text
 from quarterdeck.text.i18n import tr
@@ -18,7 +20,6 @@ from quarterdeck.ui.theme import HEADER_HEIGHT
 from quarterdeck.ui.widgets import Banner, Dialog, Label, Row, RowList, Tr, date_and_time, spawn
 
 AWAY_SECONDS = 15 * 60
-_PARTS = ("waiting", "finished", "merged")
 
 
 class AwayBanner(Banner):
@@ -30,6 +31,8 @@ class AwayBanner(Banner):
         self.setMinimumHeight(HEADER_HEIGHT)
         self._workspace = workspace
         self._present = False
+        self._summaries: dict[EngineLink, Summary] = {}
+        workspace.changed.connect(self._on_changed)
 
     def note_presence(self, present: bool) -> None:
         left = preferences().recall("left_at", 0.0)
@@ -44,12 +47,27 @@ class AwayBanner(Banner):
         ask = GetSummary(since=since, everyone=preferences().values.everyone)
         summaries = {link: await link.call(ask) for link in self._workspace.links if link.online}
         if any(each.finished or each.merged or each.spent.turns for each in summaries.values()):
-            counts = {part: sum(len(getattr(each, part)) for each in summaries.values()) for part in _PARTS}
-            spent = _total([each.spent for each in summaries.values()])
-            text = Tr("away.summary", cost=_Cost(spent), **counts)
-            self.show_message(
-                text, "accent", Tr("away.show"), lambda: _Details(self, self._workspace, summaries, spent).open()
-            )
+            self._summaries = summaries
+            self._show_summary()
+
+    def _on_changed(self) -> None:
+        if self.isVisible():
+            self._show_summary()
+
+    def _show_summary(self) -> None:
+        """What waits is counted afresh, so that it agrees with the inbox beside it."""
+        summaries = self._summaries
+        spent = _total([each.spent for each in summaries.values()])
+        text = Tr(
+            "away.summary",
+            finished=sum(len(each.finished) for each in summaries.values()),
+            merged=sum(len(each.merged) for each in summaries.values()),
+            waiting=len(self._workspace.waiting()),
+            cost=_Cost(spent),
+        )
+        self.show_message(
+            text, "accent", Tr("away.show"), lambda: _Details(self, self._workspace, summaries, spent).open()
+        )
 
 
 class _Cost:
@@ -67,25 +85,49 @@ def _total(parts: list[Spent]) -> Spent:
     return Spent(**{name: sum(part.get(name, 0) for part in known) for name in set().union(*known)})
 
 
+def _section(name: str, cards: list[tuple[EngineLink, Conversation]]) -> list[Row]:
+    rows = [
+        Row(
+            f"{name}/{link.machine}/{card.id}",
+            title_of(card),
+            detail="" if name == "merged" else card_reason(card),
+            mark=mark_of(link, card),
+            trailing=whereabouts(link, card),
+            value=(link, card),
+        )
+        for link, card in cards
+    ]
+    return [Row(name, tr(f"away.{name}"), heading=True), *rows] if rows else []
+
+
+def _costs(summaries: dict[EngineLink, Summary]) -> list[Row]:
+    rows = [
+        Row(
+            f"{link.machine}/{each.project}",
+            each.name,
+            icon="folder",
+            trailing=str(_Cost(each.spent)),
+            value=(link, each.project),
+        )
+        for link, summary in summaries.items()
+        for each in summary.projects
+        if each.spent.turns
+    ]
+    return [Row("costs", tr("away.costs"), heading=True), *rows] if rows else []
+
+
 class _Details(Dialog):
     def __init__(
         self, parent: QWidget, workspace: Workspace, summaries: dict[EngineLink, Summary], spent: Spent
     ) -> None:
         self._workspace = workspace
-        rows = []
-        for part in _PARTS:
-            found = [
-                Row(
-                    f"{link.machine}/{each.id}",
-                    title_of(each),
-                    mark=mark_of(link, each),
-                    trailing=whereabouts(link, each),
-                    value=(link, each),
-                )
-                for link, summary in summaries.items()
-                for each in getattr(summary, part)
-            ]
-            rows += [Row(part, tr(f"away.{part}"), heading=True), *found] if found else []
+        waiting = workspace.waiting()
+        listed = {(link, card.id) for link, card in waiting}
+        finished = [(link, card) for link, each in summaries.items() for card in each.finished]
+        rows = _section("waiting", waiting)
+        rows += _section("finished", [(link, card) for link, card in finished if (link, card.id) not in listed])
+        rows += _section("merged", [(link, card) for link, each in summaries.items() for card in each.merged])
+        rows += _costs(summaries)
         listing = RowList(Tr("away.title"))
         listing.set_rows(rows)
         listing.setFixedHeight(min(360, sum(map(listing.sizeHintForRow, range(len(rows))))))
@@ -99,7 +141,10 @@ class _Details(Dialog):
         super().__init__(parent, Tr("away.title"), words, listing, width=560)
 
     def _open(self, chosen: Row) -> None:
-        link, conversation = chosen.value
-        link.adopt([conversation])
-        self._workspace.open_conversation(link, conversation)
+        link, subject = chosen.value
+        if isinstance(subject, Conversation):
+            link.adopt([subject])
+            self._workspace.open_conversation(link, subject)
+        else:
+            self._workspace.open_project(link, subject, "usage")
         self.accept()

@@ -11,13 +11,10 @@ from quarterdeck.text.i18n import language
 from quarterdeck.ui.board.cards import mark_of
 from quarterdeck.ui.board.new_task import NewTaskDialog
 from quarterdeck.ui.frame.project_tabs import TABS
-from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.settings_file import TEXT_SIZES
 from quarterdeck.ui.shell import actions
 from quarterdeck.ui.shell.workspace import Location, Workspace
-from quarterdeck.ui.task_actions import offered_actions
-from quarterdeck.ui.task_target import Target
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import Callback, Row, Tr, current_toast, spawn, toast
 from quarterdeck.ui.widgets.keys import shown_keys
@@ -95,7 +92,7 @@ def other_commands(window: QWidget, workspace: Workspace, controls: WindowContro
     project = workspace.location.project
     everyone = chosen.values.everyone
     developer = chosen.values.developer_mode
-    commands = _task_commands(window, workspace, link)
+    commands = []
     if project:
         commands.append(
             WindowCommand(Tr("board.new_task"), "plus", lambda: NewTaskDialog(window, link, project).open())
@@ -133,21 +130,8 @@ def other_commands(window: QWidget, workspace: Workspace, controls: WindowContro
     return [*commands, WindowCommand(Tr("shell.try_demo"), "play", workspace.demo_requested.emit)]
 
 
-def _task_commands(window: QWidget, workspace: Workspace, link: EngineLink) -> list[WindowCommand]:
-    """What the task on show allows."""
-    conversation = link.conversations.get(workspace.location.conversation)
-    if conversation is None or conversation.task is None:
-        return []
-    task = conversation.task
-    target = Target(window, link, task, lambda id: spawn(window, workspace.open_by_id(link, id)))
-    return [
-        WindowCommand(action.label(task), action.icon, partial(action.start, target), action.keys)
-        for action in offered_actions(task)
-    ]
-
-
 def destinations(workspace: Workspace) -> list[Row]:
-    """Projects, then conversations from the latest."""
+    """Projects, then conversations: those of the project on show first, since each project has its own T1."""
     rows = [
         Row(
             f"#{link.machine}/{project.id}",
@@ -172,7 +156,9 @@ def destinations(workspace: Workspace) -> list[Row]:
             trailing=actions.whereabouts(link, each),
             value=partial(workspace.open_conversation, link, each),
         )
-        for link, each in sorted(found, key=lambda pair: -pair[1].changed_at)
+        for link, each in sorted(
+            found, key=lambda pair: (pair[1].project != workspace.location.project, -pair[1].changed_at)
+        )
     ]
 
 

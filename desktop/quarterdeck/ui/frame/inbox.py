@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.requests import Request
 from quarterdeck.present.titles import title_of
-from quarterdeck.text.i18n import tr
 from quarterdeck.ui.board.cards import card_of
 from quarterdeck.ui.board.painting import SIDE, CardDelegate
 from quarterdeck.ui.chat.request_card import RequestCard
@@ -51,7 +50,7 @@ class _Asking(Surface):
         )
 
 
-def _lane(name: str, found: list[tuple[EngineLink, Conversation]]) -> list[Row]:
+def _section(name: Tr, found: list[tuple[EngineLink, Conversation]]) -> list[Row]:
     cards = [
         replace(
             card_of(link, each),
@@ -61,7 +60,7 @@ def _lane(name: str, found: list[tuple[EngineLink, Conversation]]) -> list[Row]:
         )
         for link, each in found
     ]
-    return [Row(name, tr(f"board.{name}"), trailing=str(len(cards)), heading=True), *cards] if cards else []
+    return [Row(name.key, str(name), trailing=str(len(cards)), heading=True), *cards] if cards else []
 
 
 class InboxPage(Page):
@@ -102,8 +101,8 @@ class InboxPage(Page):
                 self._requests.addWidget(self.asking[key])
                 self.asking[key].show()
         asked = {(link, request.conversation) for (link, _), request in requests.items()}
-        rows = _lane("needs_you", [(link, each) for link, each in waiting if (link, each.id) not in asked])
-        rows += _lane("unread", self.workspace.unread())
+        rows = _section(Tr("away.waiting"), [(link, each) for link, each in waiting if (link, each.id) not in asked])
+        rows += _section(Tr("board.unread"), self.workspace.unread())
         self.cards.set_rows(rows)
         self.cards.setVisible(bool(rows))
         self._page.setVisible(bool(rows or requests))

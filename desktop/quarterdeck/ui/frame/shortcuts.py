@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
+from quarterdeck.ui.board.card_list import KEYS as BOARD_KEYS
 from quarterdeck.ui.frame.commands import WindowCommand
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.pane import KEYS as REVIEW_KEYS
@@ -38,7 +39,9 @@ def _section(title: Tr, keys: Iterable[tuple[Tr, str]]) -> QLayout:
 def open_shortcuts(window: QWidget, commands: Iterable[WindowCommand]) -> None:
     in_review = ((Tr(text), keys.replace(",", "")) for keys, text in REVIEW_KEYS)
     send = (Tr("commands.send"), preferences().values.send_key)
-    left = column(_section(Tr("commands.anywhere"), ((each.text, each.keys) for each in commands)), STRETCH)
+    anywhere = _section(Tr("commands.anywhere"), ((each.text, each.keys) for each in commands))
+    board = _section(Tr("selection.on_board"), ((Tr(text), keys) for keys, text in BOARD_KEYS))
+    left = column(anywhere, 12, board, STRETCH)
     chat = _section(Tr("commands.in_chat"), (send, *_CONVERSATION))
     review = _section(Tr("commands.in_review"), in_review)
     columns = row(left, column(chat, 12, review, STRETCH), spacing=32)

@@ -11,6 +11,7 @@ from quarterdeck.domain.events import ListChanged
 from quarterdeck.domain.roles import Role
 from quarterdeck.ui.chat.composer import Composer
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.model_picker import ModelPicker
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.actions import can_have_coordinators
 from quarterdeck.ui.shell.agent_list import AgentList, being_looked_for, worth_listing
@@ -34,12 +35,14 @@ class StartPage(LiveView):
         self._roles: dict[str, Role] = {}
         self._eligible: list[Agent] = []
         self._created: Conversation | None = None  # by a send that then failed; the next try uses it
+        self._created_by: NewConversation | None = None
         self._title = Label(role="heading", wrap=True)
         self._pitch = Label(tone="muted", wrap=True)
         self.composer = Composer(link, self._send)
         self.agent = Select(Tr("board.task_agent"), ghost=True)
         self.role = Select(Tr("start.role"), [("", Tr("start.no_role"))], ghost=True)
-        for control in (self.agent, self.role):
+        self.model = ModelPicker(link, ghost=True)
+        for control in (self.agent, self.model, self.role):
             self.composer.add_control(control)
         self._none = Banner()
         self._suggestions = SuggestedCommands(link)
@@ -55,7 +58,7 @@ class StartPage(LiveView):
         )
         self.setLayout(column(page))
         self.setFocusProxy(self.composer.editor)
-        self.agent.chosen.connect(self.composer.set_agent)
+        self.agent.chosen.connect(self._on_agent_changed)
         self.role.chosen.connect(self._on_role_chosen)
         link.synced.connect(self._load_roles)
         link.list_changed.connect(self._on_list_changed)
@@ -85,8 +88,9 @@ class StartPage(LiveView):
             self._eligible = eligible
             current = self.agent.current or preferences().recall("agent", "")
             self.agent.set_items([(each.name, each.label) for each in eligible], current)
-            self.composer.set_agent(self.agent.current)
+            self._on_agent_changed()
         self.agent.setVisible(bool(eligible))
+        self.model.setVisible(bool(eligible))
         self.composer.set_sendable(bool(eligible))
         if eligible or (offered and any(each.status == "probing" or being_looked_for(each) for each in agents)):
             self._none.hide()
@@ -117,7 +121,13 @@ class StartPage(LiveView):
         agent = self._roles[name].agent if name in self._roles else None
         if any(each.name == agent for each in self._eligible):
             self.agent.choose(str(agent))
-            self.composer.set_agent(self.agent.current)
+            self._on_agent_changed()
+        if (role := self._roles.get(name)) and (role.model or role.effort):
+            self.model.show_choice(self.agent.current, role.model, role.effort)
+
+    def _on_agent_changed(self) -> None:
+        self.composer.set_agent(self.agent.current)
+        self.model.set_agent(self.agent.current)
 
     async def _send(self, text: str, files: list[Upload]) -> None:
         link = self._link
@@ -125,15 +135,28 @@ class StartPage(LiveView):
         location = self.workspace.location
         agent = self.agent.current
         role = self.role.current or None
+        model = self.model.model_id
+        effort = self.model.effort_id
         if self._purpose == "chat":
-            if self._created is None or (self._created.agent, self._created.role) != (agent, role):
-                self._created = await link.call(NewConversation(project=project, agent=agent, role=role))
+            new = NewConversation(project=project, agent=agent, role=role, model=model, effort=effort)
+            if self._created is None or new != self._created_by:
+                self._created = await link.call(new)
+                self._created_by = new
             sent = await link.call(Send(conversation=self._created.id, text=text, files=files))
             self._created = None
         else:
             separate = self._purpose == "separate"
             sent = await link.call(
-                Say(project=project, text=text, agent=agent, role=role, files=files, separate=separate)
+                Say(
+                    project=project,
+                    text=text,
+                    agent=agent,
+                    role=role,
+                    model=model,
+                    effort=effort,
+                    files=files,
+                    separate=separate,
+                )
             )
         preferences().remember("agent", agent)
         if self.workspace.location == location:

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, Signal
@@ -16,6 +17,7 @@ from quarterdeck.ui.frame.first_page import FirstPageChooser
 from quarterdeck.ui.frame.notifier import Notifier
 from quarterdeck.ui.frame.page_factory import build_page
 from quarterdeck.ui.frame.sidebar import Sidebar
+from quarterdeck.ui.frame.task_commands import TaskCommands
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.removal import finish_removals
@@ -23,6 +25,7 @@ from quarterdeck.ui.review.unsent import move_old_reviews
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.shell.workspace import Location, PageName, Workspace
+from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme
 from quarterdeck.ui.widgets import Banner, Row, Splitter, Stack, Surface, Tr, column, switch_language, toast
 
@@ -86,6 +89,12 @@ class MainWindow(QMainWindow):
         self._commands = commands.keyed_commands(self, workspace, self._controls)
         for command in self._commands:
             QShortcut(QKeySequence(command.keys), self).activated.connect(command.run)
+        self._task_commands = TaskCommands(self, workspace, lambda: self.workbench)
+        for action in TASK_ACTIONS.values():
+            if action.keys:
+                QShortcut(QKeySequence(action.keys), self).activated.connect(
+                    partial(self._task_commands.run_key, action.name)
+                )
         workspace.moved.connect(self._show_location)
         workspace.changed.connect(self._show_strip)
         move_old_reviews(link)
@@ -175,14 +184,20 @@ class MainWindow(QMainWindow):
     def _offer(self, placeholder: Tr, rows: list[Row]) -> None:
         if shown := self._palette():
             shown.dismiss()
-        Palette(self, placeholder, rows, lambda text: self.workspace.go(Location("search", tab=text)))
+        Palette(
+            self,
+            placeholder,
+            rows,
+            lambda text: self.workspace.go(Location("search", tab=text)),
+            self._task_commands.rows_named_in,
+        )
 
     def open_palette(self) -> None:
         available = self._commands + commands.other_commands(self, self.workspace, self._controls)
         offered = [each for each in available if each.run != self.open_palette]
         self._offer(
             Tr("commands.palette_placeholder"),
-            [each.as_row() for each in offered] + commands.destinations(self.workspace),
+            [each.as_row() for each in offered] + self._task_commands.rows() + commands.destinations(self.workspace),
         )
 
     def open_switcher(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -93,6 +94,10 @@ class ActionRunner(QObject):
             menu.add(Tr("review.open_terminal"), self.open_terminal, icon="terminal")
             menu.addSeparator()
         add_task_actions(menu, self._target(task), worker, self._start)
+
+    def start_on_shown(self, action: TaskAction, agent: str | None) -> None:
+        if self.task:
+            self._start(action, replace(self._target(self.task), agent=agent))
 
     def _start(self, action: TaskAction, target: Target) -> None:
         self.attempt(action.command, target)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from quarterdeck.domain.conversations import Conversation
@@ -19,7 +19,7 @@ from quarterdeck.ui.review.footer import Footer
 from quarterdeck.ui.review.page import TaskPage
 from quarterdeck.ui.review.sending import SendReviewDialog
 from quarterdeck.ui.review.trying import TryPage
-from quarterdeck.ui.task_actions import TASK_ACTIONS
+from quarterdeck.ui.task_actions import TASK_ACTIONS, TaskAction
 from quarterdeck.ui.widgets import Hairline, Header, IconButton, Label, Menu, Surface, Tabs, Tr, column, spawn
 
 _ROOM_FOR_EVERYTHING = 500
@@ -108,11 +108,6 @@ class ReviewPane(Surface):
         self._actions.started.connect(self._on_action_started)
         self._chat_is_shown = True
         self._hide_passing_tabs()
-        for action in TASK_ACTIONS.values():
-            if action.keys:
-                shortcut = QShortcut(QKeySequence(action.keys), self)
-                shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-                shortcut.activated.connect(partial(self._on_action_key, action.name))
         self.tabs.chosen.connect(self._on_tab_chosen)
         self.changes.comments_changed.connect(self._show_footer)
         self.footer.review_requested.connect(self._review)
@@ -224,7 +219,11 @@ class ReviewPane(Surface):
     def _commit_on_screen(self) -> str | None:
         return self.changes.commit if self.changes.isVisible() else None
 
-    def _on_action_key(self, name: str) -> None:
+    def start_action(self, action: TaskAction, agent: str | None = None) -> None:
+        """As from its menu, so it is about the commit on screen."""
+        self._actions.start_on_shown(action, agent)
+
+    def run_key(self, name: str) -> None:
         if self._id in self._actions.busy:
             return
         if name == "rewind":  # a running task does not offer it, and this asks to stop it first

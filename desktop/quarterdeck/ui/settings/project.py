@@ -8,7 +8,7 @@ from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.settings.check_folders import CheckFolderUse
 from quarterdeck.ui.settings.parts import subheading
 from quarterdeck.ui.settings.permission_rules import PermissionRules
-from quarterdeck.ui.settings.rule_rows import ChoiceRule, NotesRule, RuleRow, SwitchRule, TextRule
+from quarterdeck.ui.settings.rule_rows import ChoiceRule, ModelRule, NotesRule, RuleRow, SwitchRule, TextRule
 from quarterdeck.ui.shell.actions import conversation_actions, remove_project
 from quarterdeck.ui.shell.add_project import PERMISSIONS, AddProjectDialog
 from quarterdeck.ui.shell.pages import LiveView
@@ -91,6 +91,7 @@ class ProjectSettings(LiveView):
         yield subheading(Tr("rules.workers"))
         yield Group(
             choice("worker_agent", [("", Tr("rules.same_agent")), *self._workers(project)]),
+            ModelRule(link, id),
             choice("permissions", [(level, Tr(f"projects_ui.{level}")) for level in PERMISSIONS]),
             number("max_workers"),
             number("stall_minutes"),

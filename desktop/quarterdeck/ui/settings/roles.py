@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.library import ListRoles, RemoveRole, SaveRole
 from quarterdeck.domain.roles import Role
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.model_picker import ModelPicker
 from quarterdeck.ui.settings.parts import EngineList, heading, section
 from quarterdeck.ui.shell.role_names import role_description, role_name
 from quarterdeck.ui.shell.workspace import Workspace
@@ -64,7 +65,9 @@ class _RoleDialog(Dialog):
         if role.agent:
             agents.setdefault(role.agent, role.agent)
         self._agent = Select("", [("", Tr("settings.any_agent")), *agents.items()], role.agent or "")
-        self._model = LineEdit(Tr("settings.default"), role.model or "")
+        self._model = ModelPicker(link)
+        self._model.show_choice(role.agent or "", role.model, role.effort)
+        self._agent.chosen.connect(self._model.set_agent)
         self._mode = LineEdit(Tr("settings.default"), role.mode or "")
         self._prefix = TextEdit(text=role.prompt_prefix)
         self._prefix.setFixedHeight(130)
@@ -90,7 +93,8 @@ class _RoleDialog(Dialog):
             name=self._name.text().strip(),
             description=self._description.text().strip(),
             agent=self._agent.current or None,
-            model=self._model.text().strip() or None,
+            model=self._model.model_id,
+            effort=self._model.effort_id,
             mode=self._mode.text().strip() or None,
             prompt_prefix=self._prefix.toPlainText(),
         )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.api.methods.projects import SetProject
 from quarterdeck.domain.projects import Project
 from quarterdeck.ui.link import EngineLink
+from quarterdeck.ui.model_picker import ModelPicker, usual_agent
 from quarterdeck.ui.theme import restyle
 from quarterdeck.ui.widgets import LineEdit, Select, SettingRow, Switch, Text, TextEdit, Tr, spawn
 
@@ -35,10 +36,10 @@ class RuleRow(SettingRow):
     def show_value(self, value: object) -> None:
         raise NotImplementedError
 
-    def save(self, value: str | bool) -> None:
+    def save(self, value: str | bool, *, key: str | None = None) -> None:
         async def send() -> None:
             project = await self._link.call(
-                SetProject(project=self._project, key=self._key, value=value, repository=self._repository)
+                SetProject(project=self._project, key=key or self._key, value=value, repository=self._repository)
             )
             self.hint.set_text(self._hint_text)
             restyle(self.hint, tone="muted")
@@ -133,6 +134,32 @@ class ChoiceRule(RuleRow):
 
     def show_value(self, value: object) -> None:
         self._select.choose(str(value or ""))
+
+
+class ModelRule(RuleRow):
+    """`worker_model` together with `worker_effort`."""
+
+    def __init__(self, link: EngineLink, project: str) -> None:
+        self._picker = ModelPicker(link)
+        self._picker.setMinimumWidth(_CONTROL_WIDTH)
+        super().__init__(link, project, "worker_model", self._picker)
+        self._picker.picked.connect(self._on_picked)
+
+    def value_in(self, project: Project) -> object:
+        return project
+
+    def show_value(self, value: object) -> None:
+        assert isinstance(value, Project)
+        self._picker.show_choice(usual_agent(self._link, value), value.rules.worker_model, value.rules.worker_effort)
+
+    def _on_picked(self) -> None:
+        model = self._picker.model_id or ""
+        effort = self._picker.effort_id
+        if (model or None) == self._link.projects[self._project].rules.worker_model:
+            self.save(effort or "", key="worker_effort")
+        else:
+            self.save("", key="worker_effort")
+            self.save(model)
 
 
 class SwitchRule(RuleRow):

@@ -1,5 +1,6 @@
 """The command palette and the quick switcher: one list that narrows as the person types."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
@@ -11,6 +12,7 @@ from quarterdeck.text.i18n import tr
 from quarterdeck.ui.theme import RADIUS, theme
 from quarterdeck.ui.widgets import Hairline, IconLabel, LineEdit, Row, RowList, Surface, Text, column, row
 
+_TASK_ID = re.compile(r"t\d+")
 _WIDTH = 600
 _SHOWN = 60
 _VISIBLE_ROWS = 11
@@ -18,7 +20,9 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 
 
 def _score(word: str, text: str) -> int | None:
-    """Lower is better: the start, the start of a word, anywhere, then the letters in order."""
+    """Lower is better: the start, the start of a word, anywhere, then the letters in order. An id must be whole."""
+    if _TASK_ID.fullmatch(word):
+        return 0 if word in text.split() else None
     if text.startswith(word):
         return 0
     if f" {word}" in text:
@@ -35,7 +39,12 @@ def matching(rows: Sequence[Row], query: str) -> list[Row]:
         text = f"{candidate.title} {candidate.trailing} {candidate.key.partition('#')[0]}".casefold()
         scores = [_score(word, text) for word in query.casefold().split()]
         if None not in scores:
-            scored.append((sum(filter(None, scores)), candidate))
+            # A task's own id goes before a title that mentions it, and a whole name before a longer one.
+            is_named = query.casefold() in (
+                candidate.title.casefold(),
+                candidate.trailing.rpartition(" ")[2].casefold(),
+            )
+            scored.append(((not is_named, sum(filter(None, scores))), candidate))
     return [candidate for _, candidate in sorted(scored, key=lambda pair: pair[0])]
 
 
@@ -58,10 +67,16 @@ class Palette(QWidget):
     """Each row's `value` is what to call. A key's part before `#` matches too, so English works in any language."""
 
     def __init__(
-        self, window: QWidget, placeholder: Text, rows: Sequence[Row], search: Callable[[str], object]
+        self,
+        window: QWidget,
+        placeholder: Text,
+        rows: Sequence[Row],
+        search: Callable[[str], object],
+        more: Callable[[str], list[Row]] = lambda query: [],
     ) -> None:
         super().__init__(window)
         self._window, self._all, self._search = window, rows, search
+        self._more = more  # rows that only some queries call for
         self._focused_before = QApplication.focusWidget()
         self.rows = RowList(placeholder)
         self.rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -89,7 +104,8 @@ class Palette(QWidget):
         chosen.value()
 
     def rows_for(self, query: str) -> list[Row]:
-        rows = matching(self._all, query)[:_SHOWN]
+        offered = {each.key: each for each in (*self._all, *self._more(query))}
+        rows = matching(list(offered.values()), query)[:_SHOWN]
         if query:
             rows.append(
                 Row("#search", tr("shell.search_for", text=query), icon="search", value=lambda: self._search(query))

@@ -101,15 +101,24 @@ class Workspace(QObject):
         return board_of(cards, self.assignee(link))
 
     def waiting(self) -> list[tuple[EngineLink, Conversation]]:
-        return [(link, card) for link in self.links for card in self.board(link).needs_you]
+        """What the inbox, the tray and the summary on return all count."""
+        boards = {link: self.board(link) for link in self.links}
+        return [
+            (link, card)
+            for link, board in boards.items()
+            for card in (*board.needs_you, *(each for each in board.unread if each.waits_for_person))
+        ]
 
     def unread(self) -> list[tuple[EngineLink, Conversation]]:
-        """With the coordinators' answers, which have no card."""
+        """Apart from what is `waiting`, and with the coordinators' answers, which have no card."""
         return [
             (link, each)
             for link in self.links
             for each in sorted(link.conversations.values(), key=lambda each: each.changed_at)
-            if each.lane == "unread" and (each.on_board or each.leads) and self.assignee(link) in (None, each.assignee)
+            if each.lane == "unread"
+            and not each.waits_for_person
+            and (each.on_board or each.leads)
+            and self.assignee(link) in (None, each.assignee)
         ]
 
     def go(self, location: Location, *, remember: bool = True) -> None:

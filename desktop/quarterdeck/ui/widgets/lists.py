@@ -16,7 +16,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFocusEvent,
+    QFontMetrics,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from quarterdeck.ui.theme import FontRole, paint_icon, theme
@@ -213,6 +222,7 @@ class RowList(QListView):
     def __init__(self, name: Text) -> None:
         super().__init__()
         self._fitted = False
+        self._pressed: str | None = None
         self._model = RowModel(self)
         self.marked: str | None = None
         self.keyboard_used = False
@@ -253,6 +263,11 @@ class RowList(QListView):
     def index_of(self, key: str) -> QModelIndex:
         return next((self._model.index(at) for at, row in enumerate(self.rows) if row.key == key), _TOP)
 
+    def row_at(self, event: QMouseEvent) -> Row | None:
+        """Never a heading."""
+        index = self.indexAt(event.position().toPoint())
+        return self.rows[index.row()] if index.isValid() and not self.rows[index.row()].heading else None
+
     def select_first(self) -> None:
         self.setCurrentIndex(next((self._model.index(at) for at, row in enumerate(self.rows) if not row.heading), _TOP))
 
@@ -292,13 +307,22 @@ class RowList(QListView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.keyboard_used = False
+        row = self.row_at(event)
+        self._pressed = row.key if row else None
         super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        index = self.indexAt(event.position().toPoint())
+        """A click is a press and a release on one row. Rows may have moved in between, and so may the pointer."""
+        row = self.row_at(event)
         super().mouseReleaseEvent(event)
-        if self.open_on_click and event.button() == Qt.MouseButton.LeftButton and index == self.currentIndex():
-            self.open_current()
+        is_click = row is not None and row.key == self._pressed and event.button() == Qt.MouseButton.LeftButton
+        if self.open_on_click and is_click:
+            self.opened.emit(row)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.scheduleDelayedItemsLayout()  # rows that wrap change their height, which Qt does not expect
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if not self.open_on_click:
