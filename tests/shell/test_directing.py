@@ -81,7 +81,7 @@ async def test_the_queue_is_reordered_and_a_selection_cancelled(shop):
 
     cards.setCurrentIndex(cards.index_of(keys["Two"]))
     press("Ctrl+A", cards)
-    await click(shop.window, "Archive 2")
+    await click(shop.window, "Archive")
     await until(lambda: not shop.lane("Done") and "Archived 2 cards." in words(shop.window))
     await click(shop.window, "Undo")
     await until(lambda: len(shop.lane("Done")) == 2)

@@ -51,10 +51,10 @@ class CardDelegate(RowDelegate):
             x += widths[index]
         return points
 
-    def _lines(self, sentence: Fact) -> list[str]:
-        """Two for what speaks against the task, and one for the rest. The last is elided when it is painted."""
+    def _lines(self, card: Card, sentence: Fact) -> list[str]:
+        """Two for the first and for a warning, and one for the rest. The last is elided when it is painted."""
         text = str(sentence.text)
-        if sentence.tone == "muted":
+        if sentence.tone == "muted" and sentence != card.sentences[0]:
             return [text]
         layout = QTextLayout(text, theme().font("small"))
         layout.beginLayout()
@@ -71,7 +71,7 @@ class CardDelegate(RowDelegate):
             return line_height("control") + 12
         step = line_height("small") + 2
         facts = self._place(row.facts)[-1].y() + step if row.facts else 0
-        lines = bool(row.detail) + sum(len(self._lines(sentence)) for sentence in row.sentences)
+        lines = bool(row.detail) + sum(len(self._lines(row, sentence)) for sentence in row.sentences)
         footnote = step + _FOOTNOTE_GAP if row.footnote else 0
         return 2 * _PADDING - 2 + line_height("control") + lines * step + facts + footnote + _GAP
 
@@ -124,7 +124,7 @@ class CardDelegate(RowDelegate):
         line.translate(0, points[-1].y() + step if points else 0)
         for sentence in card.sentences:
             paint_icon(painter, QRect(line.x(), line.y(), 13, step), sentence.icon or "info", sentence.tone)
-            for text in self._lines(sentence):
+            for text in self._lines(card, sentence):
                 paint_text(painter, line.adjusted(_ICON, 0, 0, 0), text, "small", sentence.tone)
                 line.translate(0, step)
         if card.footnote:

@@ -156,7 +156,10 @@ class SelectionBar(Surface):
     def offered(self) -> dict[str, Tr]:
         """The labels of the actions that some selected card allows."""
         counts = {name: len(self._allowing(name)) for name in _COMMANDS}
-        return {name: Tr(f"selection.{name}", count=count) for name, count in counts.items() if count}
+        labels = {name: Tr(f"selection.{name}", count=count) for name, count in counts.items() if count}
+        if self._cards and counts["archive"] == len(self._cards):  # it nearly always is, and room is short
+            labels["archive"] = Tr("actions.archive")
+        return labels
 
     def show_cards(self, cards: list[Conversation]) -> None:
         if not (cards or self._cards):

@@ -121,13 +121,16 @@ class StartPage(LiveView):
         agent = self._roles[name].agent if name in self._roles else None
         if any(each.name == agent for each in self._eligible):
             self.agent.choose(str(agent))
-            self._on_agent_changed()
-        if (role := self._roles.get(name)) and (role.model or role.effort):
-            self.model.show_choice(self.agent.current, role.model, role.effort)
+        self._on_agent_changed()
 
     def _on_agent_changed(self) -> None:
         self.composer.set_agent(self.agent.current)
-        self.model.set_agent(self.agent.current)
+        role = self._roles.get(self.role.current)
+        self.model.offers_default = not (role and role.model)  # with no choice, the role's would apply
+        if role and (role.model or role.effort):
+            self.model.show_choice(self.agent.current, role.model, role.effort)
+        else:
+            self.model.set_agent(self.agent.current)
 
     async def _send(self, text: str, files: list[Upload]) -> None:
         link = self._link
