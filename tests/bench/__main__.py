@@ -32,6 +32,7 @@ ROWS = {
     "tokens": "adapters",
     "parking": "adapters",
     "adapter": "own_adapters",
+    "web": "web",
     "limits": "limits",
 }
 

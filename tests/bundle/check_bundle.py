@@ -16,6 +16,7 @@ from tests.support.real_agents import launch_recipe, node_modules, write_rule
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 from tests.support.scripted_model import ScriptedModel
+from tests.support.web import first_page
 
 ROOT = Path(__file__).parents[2]
 GRAB = (
@@ -101,6 +102,11 @@ def test_the_demo_plays_in_the_window(machine, display, language, project):
             window.terminate()
         assert "Traceback" not in window.stderr.read()
     assert list(machine.scratch.glob("quarterdeck-demo-*")) == []
+
+
+def test_the_web_client_pairs_and_serves_a_page(machine):
+    url = machine("web", "start", "--port", "0")["url"]
+    assert "Nothing needs you" in first_page(url, machine("web", "pair")["code"])
 
 
 def test_the_demo_plays_in_a_terminal(machine):

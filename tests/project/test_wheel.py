@@ -6,6 +6,8 @@ import sysconfig
 import venv
 from pathlib import Path
 
+from tests.support.web import first_page
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -33,6 +35,15 @@ def test_a_wheel_installed_away_from_the_checkout_plays_the_demo(tmp_path):
     states = [(task["id"], task["state"], task["check"]["passed"]) for task in summary["tasks"]]
     assert states == [("T1", "merged", True), ("T2", "merged", True)]
     assert (len(summary["requests"]), summary["wakes"]) == (1, 2)
+    with subprocess.Popen(
+        [place / "bin/quarterdeck", "demo", "--web", "--json"], stdout=subprocess.PIPE, **away
+    ) as demo:
+        try:
+            pairing = json.loads(demo.stdout.readline())
+            assert "Harbour Tides" in first_page(pairing["url"].partition("/pair")[0], pairing["code"])
+        finally:
+            demo.terminate()
+    assert not Path(pairing["home"]).exists()
     for folder in ("resources", "locales"):
         shipped = {
             file.relative_to(packages / "quarterdeck") for file in (packages / "quarterdeck" / folder).rglob("*.*")

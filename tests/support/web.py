@@ -2,6 +2,7 @@
 
 import json
 import os
+import urllib.request
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -52,6 +53,17 @@ class Site:
     async def page(self, path, **options):
         async with self.stream(path, **options) as receive:
             return (await receive())["page"]
+
+
+def first_page(url, code):
+    """Pairs with a web client that something else has started, and returns its inbox."""
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    form = json.dumps({"id": "1", "fields": {"code": [code]}}).encode()
+    with fetch(urllib.request.Request(f"{url}/do/pair", form, {"Content-Type": "application/json"})) as answer:
+        headers = {"Authorization": f"Bearer {json.load(answer)['token']}"}
+    with fetch(f"{url}/app.js") as script, fetch(urllib.request.Request(f"{url}/live/", headers=headers)) as stream:
+        assert script.read()
+        return json.loads(stream.readline())["page"]
 
 
 def logged(deck):

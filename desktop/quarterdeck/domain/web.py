@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from quarterdeck.domain.base import Model, Phrase
 
+USUAL_PORT = 7420
 LIST_NAME = "web"  # of the `ListChanged` event that follows every change
 
 

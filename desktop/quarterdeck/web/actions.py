@@ -145,6 +145,12 @@ async def act_on_task(visit: Visit, form: Submission) -> None:
     await visit.call(method(project=form["project"], task=form["task"], request_id=form.id, **fields))
 
 
+async def send_finding(visit: Visit, form: Submission) -> None:
+    await visit.call(
+        tasks.SendFindings(project=form["project"], task=form["task"], findings=[form["finding"]], request_id=form.id)
+    )
+
+
 async def approve(visit: Visit, form: Submission) -> Outcome:
     if not form["commit"]:  # the engine would take whichever is the latest
         raise KnownError("web.BAD_REQUEST")
@@ -198,7 +204,7 @@ async def unpair(visit: Visit, form: Submission) -> None:
 
 _ALL = (
     *(send, stop, resume, take_back, answer, start_task, continue_project),
-    *(act_on_task, approve, unapprove, comment, send_back, unpair),
     *(push.subscribe, push.unsubscribe, push.test_push),
+    *(act_on_task, send_finding, approve, unapprove, comment, send_back, unpair),
 )
 ACTIONS: dict[str, Callable[[Visit, Submission], Awaitable[Outcome | None]]] = {each.__name__: each for each in _ALL}

@@ -1,5 +1,6 @@
 """A task's diff, cut so that a phone gets a light page and fetches the rest as it is opened."""
 
+import hashlib
 from dataclasses import dataclass
 
 from quarterdeck.api.methods.tasks import GetDiff
@@ -20,6 +21,12 @@ class Changes:
 
     commit: str
     files: list[ShownFile]
+
+    @property
+    def fingerprint(self) -> str:
+        """The commit alone is not enough, since a diff also shows edits that are not committed yet."""
+        shown = [self.commit, *(each.path + each.file.patch for each in self.files)]
+        return hashlib.sha256("\0".join(shown).encode(errors="replace")).hexdigest()[:16]
 
     def opened(self) -> set[str]:
         """The paths of the files whose lines come with the page."""
@@ -42,7 +49,16 @@ def task_of(conversation: Conversation) -> Task:
     return conversation.task
 
 
-async def read_changes(visit: Visit, task: Task) -> Changes:
+async def read_changes(visit: Visit, conversation: Conversation) -> Changes:
+    """A page is drawn again after any event, but git is asked again only once this task has had one."""
+    if visit.remembered.get("conversation") != conversation:
+        visit.remembered["changes"] = await _read(visit, task_of(conversation))
+        visit.remembered["conversation"] = conversation
+    changes: Changes = visit.remembered["changes"]
+    return changes
+
+
+async def _read(visit: Visit, task: Task) -> Changes:
     diff = await visit.call(GetDiff(project=task.project, task=task.id))
     marks = marks_by_path(task.model_dump(), diff)
     files = [ShownFile(each) for each in diff.files]

@@ -16,11 +16,9 @@ from aiohttp import web
 from quarterdeck.api.client import Client
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
-from quarterdeck.domain.web import WebLaunch, WebSettings
+from quarterdeck.domain.web import USUAL_PORT, WebLaunch, WebSettings
 from quarterdeck.web.app import make_app
 from quarterdeck.web.link import Link
-
-USUAL_PORT = 7420
 
 
 def main() -> int:
@@ -60,8 +58,11 @@ def _tls(settings: WebSettings) -> ssl.SSLContext | None:
     if not settings.certificate:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    key = os.path.expanduser(settings.key) if settings.key else None
     try:
-        context.load_cert_chain(settings.certificate, settings.key, password="")  # or OpenSSL would ask for one
+        context.load_cert_chain(
+            os.path.expanduser(settings.certificate), key, password=""
+        )  # or OpenSSL would ask for one
     except OSError as error:
         raise KnownError("web.CERTIFICATE_UNUSABLE", path=settings.certificate, cause=error.strerror) from error
     return context

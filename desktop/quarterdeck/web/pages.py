@@ -18,6 +18,7 @@ from quarterdeck.web.push import destination_of
 from quarterdeck.web.visit import Visit
 
 _SUMMARY_HOURS = 24
+_DONE_CARDS = 15
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ async def projects(visit: Visit) -> View:
 async def board(visit: Visit) -> View:
     project = await _project(visit)
     cards = await visit.call(GetBoard(project=project.id, everyone=True))
-    return View("board.html", {"project": project, "lanes": {lane: getattr(cards, lane) for lane in LANES}})
+    lanes = {lane: getattr(cards, lane) for lane in LANES}
+    return View("board.html", {"project": project, "lanes": lanes, "done": visit.number("done", _DONE_CARDS)})
 
 
 async def new_task(visit: Visit) -> View:
@@ -108,7 +110,7 @@ async def review(visit: Visit) -> View:
     context["draft"] = ReviewDraft.from_text(await visit.call(GetDraft(place=review_place(conversation.id))))
     context["offered"] = [name for name in TASK_ACTIONS if name in task.actions]
     try:
-        context |= {"changes": await read_changes(visit, task), "problem": None}
+        context |= {"changes": await read_changes(visit, conversation), "problem": None}
     except KnownError as error:  # the task can still be resumed or cancelled
         context |= {"changes": None, "problem": error}
     return View("review.html", context)

@@ -75,9 +75,9 @@ async def attachment(visit: Visit) -> web.Response:
 
 async def file(visit: Visit) -> web.Response:
     conversation = await visit.conversation()
-    changes = await read_changes(visit, task_of(conversation))
+    changes = await read_changes(visit, conversation)
     found = next((each for each in changes.files if each.path == visit.request.query.get("path")), None)
-    if found is None or changes.commit != visit.request.query.get("commit"):
+    if found is None or changes.fingerprint != visit.request.query.get("of"):
         raise KnownError("web.MOVED_ON")
     lines = {"start": visit.number("start"), "count": _LINES_A_PART, "total": line_count(found)}
     return _html(visit.render("file.html", conversation=conversation, changes=changes, file=found, **lines))

@@ -1,7 +1,7 @@
 """One request of a paired device."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from aiohttp import web
 
@@ -23,6 +23,7 @@ class Visit:
     link: Link
     request: web.Request
     device: Device
+    remembered: dict[str, Any] = field(default_factory=dict)  # from one drawing of an open page to the next
 
     async def call(self, call: Returns[R]) -> R:
         return await self.link.call(call)

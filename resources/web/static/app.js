@@ -27,6 +27,10 @@ function followLink(event, link) {
   if (!link.getAttribute("href").startsWith("/")) {
     link.target = "_blank";
     link.rel = "noopener noreferrer";
+  } else if (link.hasAttribute("data-in-place")) {
+    event.preventDefault();
+    history.replaceState(null, "", link.href);
+    connect();
   } else if (!event.ctrlKey && !event.metaKey && !event.shiftKey) {
     event.preventDefault();
     go(link.pathname + link.search);

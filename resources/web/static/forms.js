@@ -9,7 +9,6 @@ import { Refusal, pause, post, toast, words } from "./server.js";
 
 const TYPED = "textarea[name], select[name], input[name]:not([type=hidden])";
 const restored = new WeakSet();
-const attempts = new WeakMap(); // the ids of forms with no draft, while their outcome is unknown
 
 const read = (key) => JSON.parse(localStorage.getItem(key));
 const formOf = (draft) => document.querySelector(`form[data-draft="${CSS.escape(draft)}"]`);
@@ -62,18 +61,16 @@ function follow(outcome, form) {
   }
 }
 
+// Never repeated by itself: a Stop that arrived an hour late would end the wrong turn.
 async function sendOnce(form, submitter) {
-  if (!attempts.has(form)) attempts.set(form, crypto.randomUUID());
   setState(form, true);
   try {
-    const outcome = await post(form.dataset.do, { id: attempts.get(form), fields: fieldsOf(form, submitter) });
-    attempts.delete(form);
+    const outcome = await post(form.dataset.do, { id: crypto.randomUUID(), fields: fieldsOf(form, submitter) });
     setState(form, false);
     follow(outcome, form);
   } catch (error) {
     setState(form, false, words(error));
-    if (error instanceof Refusal) attempts.delete(form);
-    else connect();
+    if (!(error instanceof Refusal)) connect();
     if (!form.querySelector(".failure")) form.closest("dialog")?.close(); // it would cover the toast
   }
 }

@@ -12,6 +12,7 @@ from quarterdeck.ui.settings.machines import MachinesSection
 from quarterdeck.ui.settings.notifications import notifications_section
 from quarterdeck.ui.settings.roles import roles_section
 from quarterdeck.ui.settings.user_mcp_servers import tool_servers_section
+from quarterdeck.ui.settings.web import WebSection
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import (
@@ -35,6 +36,7 @@ SECTIONS: dict[str, tuple[Tr, str, Callable[[Workspace, EngineLink], QWidget]]] 
     "roles": (Tr("settings.roles"), "user", roles_section),
     "tool_servers": (Tr("settings.tool_servers"), "plug", tool_servers_section),
     "notifications": (Tr("notify.title"), "bell", notifications_section),
+    "web": (Tr("web.title"), "globe", WebSection),
     "machines": (Tr("machines.title"), "server", MachinesSection),
 }
 

@@ -1,0 +1,1 @@
+from tests.support.browser import browsers  # noqa: F401
