@@ -133,7 +133,9 @@ async def test_a_failure_is_tried_again_and_shown_without_the_address(deck, ntfy
     assert not holder.exists()
 
 
-async def test_bad_input_is_refused_without_being_repeated(deck, receiver, in_process):
+async def test_bad_input_is_refused_without_being_repeated(deck, receiver, in_process, caplog):
+    caplog.set_level("CRITICAL", "apprise")
+    caplog.handler.setLevel(0)
     address = f"ntfy://{receiver.host}/{TOPIC}?mode=private"
     for bad in ("", TOPIC, f"pigeon://{TOPIC}", f"{address}\n{address}"):
         with refused("ADDRESS_INVALID") as caught:

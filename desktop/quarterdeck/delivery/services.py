@@ -11,8 +11,6 @@ _SECONDS = 30
 _HTTP_STATUS = re.compile(r"error=(\d{3})\b")
 _loading = Lock()  # Apprise finds its plugins on first use
 
-logging.getLogger("apprise").propagate = False  # its messages quote addresses
-
 
 def deliver(order: Order) -> Outcome:
     try:

@@ -34,6 +34,7 @@ async def carry_out_one(order: Order) -> Outcome:
 
 
 async def _run(orders: bytes) -> bytes:
+    """Its standard error is dropped, since the libraries' warnings quote addresses."""
     process, identity = await launch(own_command("deliver"), Policy("tool"), stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     try:
         output, _ = await asyncio.wait_for(process.communicate(orders), _SECONDS)
