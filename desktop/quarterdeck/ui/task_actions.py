@@ -255,7 +255,7 @@ def add_task_actions(
     for entry in task_entries(target.link, target.task, worker):
         action = entry.action
         if entry.agents is None:
-            menu.add(entry.label, partial(start, action, target), icon=action.icon, shortcut=action.keys)
+            menu.add(entry.label, partial(start, action, target), icon=action.icon)
             continue
         submenu = menu.submenu(entry.label, icon=action.icon)
         submenu.setEnabled(bool(entry.agents))
