@@ -1,8 +1,32 @@
+import gc
+
 import pytest
+from sqlalchemy import create_engine
 
 from tests.support.engine import deck  # noqa: F401
 
 collect_ignore = ["slow"]  # unless it is named, as `./run slow` does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk every imported module
+
+
+@pytest.fixture(autouse=True, scope="session")
+def statements_compiled_once():
+    """SQLAlchemy compiles a statement once for each dialect object, and every test opens a database of its own."""
+    dialects, compiled = [], {}
+
+    def create_sharing(*arguments, **options):
+        database = create_engine(*arguments, **options, execution_options={"compiled_cache": compiled})
+        if not dialects:
+            dialects.append(database.dialect)
+        database.dialect = dialects[0]
+        return database
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("quarterdeck.store.store.create_engine", create_sharing)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -54,7 +54,7 @@ def conversation_view(tx: Tx, row: ConversationRow) -> Conversation:
         asking=asking[0][0] if asking else None,
         queued=[QueuedMessage(id=message, preview=text, steering=steering) for message, text, steering in queued],
     )
-    if row.kind == "worker" and (task := tx.get(TaskRow, row.id)):
+    if row.kind == "worker" and (task := tx.by_id(TaskRow, row.id)):
         view.task = task.view(view)
     return place(view, project.paused)
 

@@ -42,8 +42,8 @@ class Store:
         self.bus = Bus()
         self._path = home / DATABASE_NAME
         self._loop = asyncio.get_running_loop()
-        self._writing = _connect(self._path, "BEGIN IMMEDIATE")
-        self._reading = _connect(self._path, "BEGIN")
+        self._reading = _connect(self._path)
+        self._writing = self._reading.execution_options(begin="BEGIN IMMEDIATE")  # shares the compiled statements
         self._writer = ThreadPoolExecutor(1, "store-write")
         self._readers = ThreadPoolExecutor(3, "store-read")
 
@@ -61,7 +61,6 @@ class Store:
         for threads in (self._writer, self._readers):
             await asyncio.to_thread(threads.shutdown)
         self._reading.dispose()
-        self._writing.dispose()
 
     async def read(self, query: Callable[[Tx], T]) -> T:
         """`query` sees one consistent state and never waits for a writer."""
@@ -153,7 +152,7 @@ def _keep_loaded(tx: Tx, row: object) -> None:
     tx.loaded.append(row)
 
 
-def _connect(path: Path, begin: str) -> Engine:
+def _connect(path: Path) -> Engine:
     url = URL.create("sqlite", database=str(path))
     database = create_engine(url, connect_args={"timeout": _LOCK_WAIT_SECONDS}, hide_parameters=True)
 
@@ -171,7 +170,7 @@ def _connect(path: Path, begin: str) -> Engine:
 
     @event.listens_for(database, "begin")
     def start(connection: Connection) -> None:
-        connection.exec_driver_sql(begin)
+        connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN"))
 
     return database
 

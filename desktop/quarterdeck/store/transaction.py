@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import Engine, bindparam
+from sqlalchemy import Engine, bindparam, inspect
 from sqlmodel import Session, SQLModel, select
 
 from quarterdeck.domain.errors import KnownError
@@ -21,7 +21,8 @@ R = TypeVar("R", bound=SQLModel)
 
 @cache
 def _select_by_id(table: Any) -> Any:
-    return select(table).where(table.id == bindparam("id"))
+    (key,) = inspect(table).primary_key
+    return select(table).where(key == bindparam("id"))
 
 
 class Tx(Session):
@@ -62,7 +63,7 @@ class Tx(Session):
     def first(self, table: type[R], *conditions: Any, order: Any = None) -> R | None:
         return next(iter(self.all(table, *conditions, order=order, limit=1)), None)
 
-    def _by_id(self, table: type[R], id: str) -> R | None:
+    def by_id(self, table: type[R], id: str) -> R | None:
         """As `get`, at half the cost: that builds its statement anew each time."""
         known = self.identity_map.get(self.identity_key(table, id))
         return known or self.scalars(_select_by_id(table), {"id": id}).first()
@@ -74,11 +75,11 @@ class Tx(Session):
         return connection.execute(statement, parameters)
 
     def project(self, project_id: str) -> ProjectRow:
-        if row := self._by_id(ProjectRow, project_id):
+        if row := self.by_id(ProjectRow, project_id):
             return row
         raise KnownError("projects.PROJECT_NOT_FOUND", project=project_id)
 
     def conversation(self, conversation_id: str) -> ConversationRow:
-        if row := self._by_id(ConversationRow, conversation_id):
+        if row := self.by_id(ConversationRow, conversation_id):
             return row
         raise KnownError("conversations.CONVERSATION_NOT_FOUND", conversation=conversation_id)

@@ -136,6 +136,8 @@ def _members(root: ProcessId, known: set[psutil.Process]) -> set[psutil.Process]
     for pid in set(psutil.pids()) - {0, os.getpid()}:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
+            if _started(process) < root.started:  # most are older than the root, and cannot descend from it
+                continue
             followers.setdefault(process.ppid(), []).append(process)
             if sys.platform != "win32":
                 followers.setdefault(os.getsid(pid), []).append(process)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from quarterdeck.domain.base import Phrase
@@ -28,6 +29,16 @@ from quarterdeck.store.transaction import Tx
 T = TypeVar("T")
 
 _ID = re.compile(r"[Tt#]?([0-9]{1,9})")
+
+# Built once: that costs more than running them, and several services run them after every change.
+_OF_PROJECT = (
+    select(TaskRow, ConversationRow)
+    .join(ConversationRow)
+    .where(TaskRow.project == bindparam("project"))
+    .order_by(col(TaskRow.number))
+)
+_IN_PHASES = _OF_PROJECT.where(col(TaskRow.phase).in_(bindparam("among")), ~col(ConversationRow.archived))
+_NUMBERED = _OF_PROJECT.where(col(TaskRow.number).in_(bindparam("among")))
 
 
 @dataclass(frozen=True)
@@ -100,7 +111,7 @@ class TaskContext:
 
 def context_of(tx: Tx, conversation: str) -> TaskContext:
     worker = tx.conversation(conversation)
-    task = tx.get(TaskRow, conversation)
+    task = tx.by_id(TaskRow, conversation)
     assert task is not None, "every worker has a task"
     return TaskContext(task, worker, tx.project(worker.project))
 
@@ -143,19 +154,19 @@ def find_context(tx: Tx, project: str, named: str) -> TaskContext:
     raise KnownError("tasks.TASK_NOT_FOUND", task=named, project=row.name)
 
 
-def _contexts(tx: Tx, project: str, condition: Any) -> list[TaskContext]:
-    query = select(TaskRow, ConversationRow).join(ConversationRow).where(TaskRow.project == project, condition)
+def _contexts(tx: Tx, project: str, query: Any, among: Iterable[object]) -> list[TaskContext]:
     owner = tx.project(project)
-    return [TaskContext(task, worker, owner) for task, worker in tx.exec(query.order_by(col(TaskRow.number)))]
+    rows = tx.exec(query, params={"project": project, "among": list(among)})
+    return [TaskContext(task, worker, owner) for task, worker in rows]
 
 
 def contexts_in(tx: Tx, project: str, phases: Iterable[Phase]) -> list[TaskContext]:
     """Those that are not archived, by number."""
-    return _contexts(tx, project, col(TaskRow.phase).in_(phases) & ~col(ConversationRow.archived))
+    return _contexts(tx, project, _IN_PHASES, phases)
 
 
 def contexts_numbered(tx: Tx, project: str, numbers: list[int]) -> list[TaskContext]:
-    return _contexts(tx, project, col(TaskRow.number).in_(numbers)) if numbers else []
+    return _contexts(tx, project, _NUMBERED, numbers) if numbers else []
 
 
 def all_tasks(tx: Tx, project: str) -> list[Task]:
