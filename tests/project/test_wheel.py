@@ -2,9 +2,10 @@ import json
 import os
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
+
+import pydantic
 
 from tests.support.web import first_page
 
@@ -26,7 +27,7 @@ def test_a_wheel_installed_away_from_the_checkout_plays_the_demo(tmp_path):
     run(*pip, "install", "--no-index", "--no-deps", "--no-compile", wheel)
     # Our libraries are lent as a plain folder, whose own .pth files, and so the checkout, are not read.
     [packages] = place.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "libraries.pth").write_text(str(Path(pydantic.__file__).parents[1]))
     away = {"cwd": tmp_path, "env": {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TMPDIR": str(tmp_path)}}
 
     assert str(ROOT / "desktop") not in run(place / "bin/python", "-c", "import sys; print(*sys.path)", **away)

@@ -49,13 +49,21 @@ def test_handlers_and_tools_call_the_task_service_and_write_nothing_themselves(f
     [
         ({"phase": "queued", "has_queued_message": True}, "resume cancel archive", None),
         ({"phase": "working", "turn": "running", **WORK}, "ask-review try cancel archive", None),
-        ({"phase": "working", "trouble": FAILED, "has_branch": True}, "resume recheck cancel archive", "resume"),
-        ({"phase": "finished", **WORK}, "merge approve accept recheck ask-review try pr-open cancel archive", "merge"),
-        ({"phase": "finished", "has_branch": True}, "accept recheck cancel archive", "accept"),
+        (
+            {"phase": "working", "trouble": FAILED, "has_branch": True},
+            "resume recheck discard cancel archive",
+            "resume",
+        ),
+        (
+            {"phase": "finished", **WORK},
+            "merge approve accept recheck ask-review try discard pr-open cancel archive",
+            "merge",
+        ),
+        ({"phase": "finished", "has_branch": True}, "accept recheck discard cancel archive", "accept"),
         ({"phase": "merging", **WORK}, "ask-review try cancel archive", None),
         ({"phase": "merging", "is_landing": True, **WORK}, "ask-review try", None),
         ({"phase": "merged", "has_branch": True}, "recheck revert archive", None),
-        ({"phase": "cancelled", "held": True, "has_branch": True}, "resume recheck archive", "resume"),
+        ({"phase": "cancelled", "held": True, "has_branch": True}, "resume recheck discard archive", "resume"),
         ({"phase": "cancelled", "archived": True}, "resume unarchive", "unarchive"),
     ],
 )

@@ -72,8 +72,6 @@ class DemoScript(ScriptFolder):
         return [self._wait(), self._say(tr("demo.coordinator_unscripted"))]
 
     def _work(self, prompt: str) -> list[Json]:
-        if _BACKUP in prompt:
-            return [self._wait(2), {"run": f"git rm --quiet {_BACKUP}"}, self._say(tr("demo.backup_removed"))]
         match next((job for job in _JOBS if tr(f"demo.{job}_brief") in prompt), None):
             case "dark":
                 backup = {"write": _BACKUP, "text": sample.files("sample")["style.css"]}
@@ -83,6 +81,8 @@ class DemoScript(ScriptFolder):
                 return self._add_feet()
             case "changelog":
                 return [*self._write("changelog", "CHANGELOG.md"), self._say(tr("demo.changelog_done"))]
+        if _BACKUP in prompt:  # after the briefs, which name the files of other tasks
+            return [self._wait(2), {"run": f"git rm --quiet {_BACKUP}"}, self._say(tr("demo.backup_removed"))]
         return [self._wait(), self._say(tr("demo.worker_unscripted"))]
 
     def _add_feet(self) -> list[Json]:

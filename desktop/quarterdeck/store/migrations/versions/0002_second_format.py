@@ -31,6 +31,8 @@ def upgrade() -> None:
 def keep_notices_about_repositories() -> None:
     op.add_column("projects", sa.Column("notices", sa.Text(), nullable=True))
     op.execute("UPDATE projects SET notices = '[]'")
+    with op.batch_alter_table("projects") as projects:
+        projects.alter_column("notices", existing_type=sa.Text(), nullable=False)
 
 
 # Agents
