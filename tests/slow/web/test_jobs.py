@@ -3,6 +3,7 @@
 import base64
 import json
 
+import pytest
 from playwright.async_api import expect
 from PySide6.QtGui import QImage
 
@@ -13,6 +14,8 @@ from quarterdeck.domain.diffs import review_place
 from quarterdeck.domain.web import conversation_path, project_path, request_path, review_path
 from tests.support.engine import until
 from tests.support.tasks import Crew, rule, writes
+
+pytestmark = pytest.mark.timeout(600)
 
 
 def button(page, name):

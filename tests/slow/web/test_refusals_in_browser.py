@@ -2,6 +2,7 @@
 
 import ssl
 
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 from playwright.async_api import expect
@@ -11,6 +12,8 @@ from quarterdeck.domain.web import conversation_path
 from quarterdeck.web import gate
 from tests.support.browser import NAME
 from tests.support.engine import until
+
+pytestmark = pytest.mark.timeout(600)
 
 MARKUP = '<img src=x onerror="document.title=1"> [link](javascript:document.title=1) ![](https://other.test/a.png)'
 _FETCH = """([url, options]) => fetch(url, options).then((answer) => answer.status, () => "blocked")"""

@@ -1,0 +1,17 @@
+from tests.support.web import first_page
+
+
+def test_start_pair_devices_revoke_and_stop(qd_inline):
+    qd = qd_inline
+    assert qd.error("web", "start", "--host", "192.0.2.7")["code"] == "HTTPS_NEEDED"
+    assert qd.error("web", "start", "--cert", "missing.pem")["code"] == "CERTIFICATE_UNUSABLE"
+    url = qd.json("web", "start", "--port", "0")["url"]
+    assert url.startswith("http://127.0.0.1:") and url in qd.text("web", "start")
+    pairing = qd.json("web", "pair")
+    assert pairing["url"] == f"{url}/pair#{pairing['code']}"
+    assert "Nothing needs you" in first_page(url, pairing["code"])
+    (device,) = qd.json("web", "devices")
+    assert device["id"] in qd.text("web", "devices")
+    assert "can no longer get in" in qd.text("web", "revoke", device["id"])
+    assert qd.json("web", "devices") == []
+    assert qd.text("web", "stop") == qd.text("web", "status") == "The web client is off.\n"
