@@ -18,7 +18,7 @@ def test_usage_summary_and_rules_on_the_command_line(qd_inline):  # noqa: F811
     assert "unknown of $5.00 Not reported by scripted" in usage
     assert "1.2 万" in qd.text("usage", "shop", QUARTERDECK_LANG="zh_CN")
     assert qd.error("usage", "shop", "--days", "0")["code"] == "DAYS_OUT_OF_RANGE"
-    assert "Finished T1 Cart" in " ".join(qd.text("summary").split())
+    assert "Waiting for you shop T1 Cart Ready for review" in " ".join(qd.text("summary").split())
     assert "No longer allowed" in qd.text("rule", "revoke", rule["id"])
     assert qd.json("rule", "list", "shop") == []
     assert qd.error("rule", "add", "shop", "make; rm *")["code"] == "RULE_INVALID"
