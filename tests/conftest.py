@@ -1,11 +1,36 @@
 import gc
+from pathlib import Path
 
 import pytest
 from sqlalchemy import create_engine
 
 from tests.support.engine import deck  # noqa: F401
 
-collect_ignore = ["slow"]  # unless it is named, as `./run slow` does
+SLOW = Path(__file__).with_name("slow")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="run only tests/slow and the tests that are marked slow")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """pytest does not ask about a path that was named."""
+    if collection_path == SLOW and not config.option.slow:
+        return True
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    """Files and folders that were named run whole."""
+    if config.args_source == pytest.Config.ArgsSource.ARGS:
+        return
+    left_out = {item for item in items if is_slow(item) != config.option.slow}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def is_slow(item):
+    return item.path.is_relative_to(SLOW) or item.get_closest_marker("slow") is not None
 
 
 def pytest_collection_finish():

@@ -13,12 +13,13 @@ from quarterdeck.domain.updates import ForkPoint, Text
 from quarterdeck.system.processes import is_running
 from tests.support.acp_schema import check_params
 from tests.support.agent_host import until
+from tests.support.marks import slow
 from tests.support.real_agents import shell_rule, tool_rule, user_text, write_rule
 from tests.support.tool_server import tool_server
 
 pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
 
-COORDINATORS = ["claude v1", "claude v2", "codex v1", "codex v2"]
+COORDINATORS = ["claude v1", "codex v2", *slow("claude v2", "codex v1")]  # test_main_job.py runs the other two
 COMMAND = "expr 40 + 2 | tee answer.txt"
 COLOURS = [{"label": colour, "description": colour} for colour in ("Red", "Blue")]
 QUESTION = {"question": "Which colour?", "header": "Colour", "multiSelect": False, "options": COLOURS}

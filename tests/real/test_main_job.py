@@ -6,6 +6,7 @@ from quarterdeck.api.methods.agents import AddAgent
 from quarterdeck.api.methods.conversations import EditMessage, Fork, Rename, WaitForTurn
 from quarterdeck.api.methods.coordinators import GetSystemPrompt
 from quarterdeck.api.methods.tasks import GetDiff, GetTask, MergeTask
+from tests.support.marks import slow
 from tests.support.real_agents import tool_rule, user_text, write_rule
 from tests.support.repositories import run_git
 
@@ -49,7 +50,7 @@ async def branch_out(deck, adapter, coordinator, prompt):
     assert ("A first wording" in user_text(aside), "A first wording" in user_text(edited)) == (True, False)
 
 
-@pytest.mark.parametrize("adapter", ["claude v1", "claude v2", "codex v1", "codex v2"], indirect=True)
+@pytest.mark.parametrize("adapter", ["claude v2", "codex v1", *slow("claude v1", "codex v2")], indirect=True)
 async def test_one_adapter_coordinates_and_works(adapter, deck, passed):
     await coordinate_and_work(adapter, deck, passed)
 
