@@ -38,7 +38,8 @@ def _lane_of(conversation: Conversation, paused: Phrase | None) -> _Placement:
     if conversation.asking is not None:
         return "needs_you", "asking", Phrase.of("lanes.asking", title=conversation.asking)
     if task and conversation.trouble and conversation.trouble.reason.code == "CHECK_FAILED":
-        return "needs_you", "failed", Phrase.of("lanes.check_failed")  # the card names the tests, not the command
+        # The card names the tests, not the command. Scripts know this code and its parameters.
+        return "needs_you", "failed", Phrase(key="lanes.CHECK_FAILED", params=conversation.trouble.reason.params)
     if trouble := conversation.trouble:
         return "needs_you", "failed" if trouble.kind == "failed" else "asking", trouble.reason
     if paused:
