@@ -59,7 +59,7 @@ async def test_the_main_job_by_clicks(driver):
     repository, window = await prepare(driver), driver.window
     await click(window, "Open a project folder")
     await add_and_speak(driver, repository)
-    assert "1 file, +1" in driver.lane("Unread")[0].spoken()
+    assert "1 file +1" in driver.lane("Unread")[0].spoken()
 
     await click_row(driver.bench.board.cards, "Write todo")
     await click(window, "Allow")
