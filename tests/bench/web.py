@@ -63,6 +63,7 @@ def measure_web(rig):
     yield Figure("… counting shared pages in full", "MB", [psutil.Process(status["pid"]).memory_info().rss / 1e6])
 
     until_quiet(status["pid"])
+    page.wait_for_timeout(3000)  # takes in the reports of what the last page loaded
     received.clear()
     before = cpu_ms(status["pid"])
     began = time.monotonic()
