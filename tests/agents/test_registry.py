@@ -170,3 +170,21 @@ def test_the_command_line_shows_what_will_run_and_the_real_npm_installs_it(qd_in
 
     agent = qd_inline.json("agent", "registry", "install", "acme", "--yes")
     assert (agent["ready"], Path(agent["command"][0]).name, agent["command"][1:]) == (True, "acme", ["--acp"])
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
+async def test_the_real_uv_installs_a_python_package(deck, registry, tmp_path, monkeypatch):
+    command = deck.agent.command()
+    wheel = {
+        "acme.py": f"import os\ndef main(): os.execv({command[0]!r}, {command!r})",
+        "acme-1.0.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: acme\nVersion: 1.0.0\n",
+        "acme-1.0.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "acme-1.0.0.dist-info/entry_points.txt": "[console_scripts]\nacme = acme:main\n",
+        "acme-1.0.0.dist-info/RECORD": "",
+    }
+    (tmp_path / "acme-1.0.0-py3-none-any.whl").write_bytes(zipped(wheel))
+    for name, value in {"OFFLINE": "1", "FIND_LINKS": tmp_path, "CACHE_DIR": tmp_path / "cache"}.items():
+        monkeypatch.setenv(f"UV_{name}", str(value))
+    registry.list("acme", {"uvx": {"package": "acme@1.0.0"}})
+    assert (await install(deck, "acme")).status == "ready"
+    assert (await listed(deck, "acme")).installed_version == "1.0.0"

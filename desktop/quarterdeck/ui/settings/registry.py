@@ -2,6 +2,7 @@
 
 import math
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QWidget
 
@@ -22,13 +23,16 @@ from quarterdeck.ui.widgets import (
     ScrollPage,
     SettingRow,
     Stack,
+    Surface,
     TextEdit,
     Tr,
+    column,
     spawn,
 )
 
 _LIST_HEIGHT = 400
-_LINE_CHARACTERS = 64
+_LINE_CHARACTERS = 72
+_LINE_HEIGHT = 16
 
 
 class RegistryDialog(Dialog):
@@ -132,10 +136,10 @@ class InstallDialog(Dialog):
 
 def _well(text: str) -> QWidget:
     """A label would cut off a long address, which has no space to break at."""
-    well = TextEdit(mono=True)
-    well.setPlainText(text)
-    well.setReadOnly(True)
-    well.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
+    words = TextEdit(text=text, mono=True, bare=True)
+    words.setReadOnly(True)
+    words.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    words.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
     lines = min(math.ceil(len(text) / _LINE_CHARACTERS), 5)
-    well.setFixedHeight(lines * well.fontMetrics().lineSpacing() + 24)
-    return well
+    words.setFixedHeight(lines * _LINE_HEIGHT + 12)
+    return Surface("well", column(words, margins=(8, 4)))
