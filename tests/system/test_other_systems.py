@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -12,11 +13,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from quarterdeck.api import address
 from quarterdeck.cli import checks
 from quarterdeck.cli.commands import doctor
 from quarterdeck.repos.commands import read_log, run_command
 from quarterdeck.repos.worktrees import is_ready
-from quarterdeck.system import command_lines, launcher
+from quarterdeck.system import atomic, command_lines, launcher
 from quarterdeck.system.command_lines import join_command, split_line
 from quarterdeck.system.processes import identify, is_running
 from tests.support.examples import examples
@@ -82,3 +84,22 @@ async def test_doctor_advises_each_system_in_its_own_terms(monkeypatch):
     monkeypatch.setattr(checks, "sys", WINDOWS)
     finding = await asyncio.to_thread(checks._program, "git", "--version", (99, 0), "failed")
     assert "winget" in finding.remedy
+
+
+def test_a_file_that_windows_holds_for_a_moment_is_saved_and_read_afterwards(tmp_path, monkeypatch):
+    def refuse_once(method):
+        def refuse(*arguments):
+            monkeypatch.setattr(Path, method, real)
+            raise PermissionError
+
+        real = getattr(Path, method)
+        monkeypatch.setattr(Path, method, refuse)
+
+    monkeypatch.setattr(atomic, "sys", WINDOWS)
+    refuse_once("replace")
+    listener, _ = address.listen(tmp_path, socket_file=False)
+    with listener:
+        refuse_once("read_text")
+        assert address.dial(tmp_path) is None
+        with address.dial(tmp_path) as connection:
+            assert connection.getpeername() == listener.getsockname()

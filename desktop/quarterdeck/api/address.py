@@ -86,5 +86,7 @@ def dial(home: Path) -> socket.socket | None:
         connection.close()
         if isinstance(error, FileNotFoundError | ConnectionError):
             return None
+        if by_port and isinstance(error, PermissionError):  # on Windows, while an engine puts the file in place
+            return None
         raise unusable(home, error) from error
     return connection

@@ -19,7 +19,7 @@ from quarterdeck.domain.projects import Project
 from quarterdeck.domain.tasks import Task
 from quarterdeck.text.i18n import tr
 
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 600
 _READING_SECONDS = 1.5
 _LOG = ("log", "--oneline", "--first-parent")
 

@@ -2,8 +2,11 @@
 
 import os
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
+
+_PAUSES = (0.01, 0.05, 0.2, 0.5)
 
 
 def write_atomically(path: Path, data: bytes, *, private: bool = False, draft_folder: Path | None = None) -> None:
@@ -31,4 +34,10 @@ def move_into_place(draft: Path, path: Path) -> None:
 
             with suppress(OSError):  # not every file system can
                 fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:  # Windows replaces no file that is open, as it is while a virus scanner reads it
+            time.sleep(pause)
     draft.replace(path)
