@@ -35,7 +35,7 @@ def test_a_wheel_installed_away_from_the_checkout_plays_the_demo(tmp_path):
 
     states = [(task["id"], task["state"], task["check"]["passed"]) for task in summary["tasks"]]
     assert states == [("T1", "merged", True), ("T2", "merged", True)]
-    assert (len(summary["requests"]), summary["wakes"]) == (1, 2)
+    assert (len(summary["requests"]), summary["wakes"]) == (1, 3)  # T1 finishes twice, for its finding
     with subprocess.Popen(
         [place / "bin/quarterdeck", "demo", "--web", "--json"], stdout=subprocess.PIPE, **away
     ) as demo:
