@@ -141,5 +141,5 @@ def _well(text: str) -> QWidget:
     words.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     words.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
     lines = min(math.ceil(len(text) / _LINE_CHARACTERS), 5)
-    words.setFixedHeight(lines * _LINE_HEIGHT + 12)
-    return Surface("well", column(words, margins=(8, 4)))
+    words.setFixedHeight(lines * _LINE_HEIGHT + 20)
+    return Surface("well", column(words, margins=(8, 0)))
