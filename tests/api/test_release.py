@@ -1,18 +1,16 @@
 """The first release's data folder, command line and typed client, with today's engine."""
 
-import io
 import json
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from tests.support.command_line import Program
 from tests.support.engine import PATIENCE, engine_in_thread
+from tests.support.release import RELEASE, unpack_release
 
-RELEASE = "b2cc970"
 # The released client reports an event that it cannot read to the loop's exception handler, which prints it.
 TYPED_CLIENT = """
 import asyncio, json, pathlib, sys
@@ -44,12 +42,8 @@ asyncio.run(main())
 @pytest.fixture
 def release(tmp_path):
     """Runs the release's program, from git's history."""
-    command = ["git", "archive", RELEASE, "desktop", "locales", "resources"]
-    archive = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
-    if archive.returncode:
+    if not unpack_release(tmp_path / "release"):
         pytest.skip(f"This checkout lacks the commit {RELEASE}")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(tmp_path / "release", filter="data")
     program = Program(tmp_path)
     program.env = {"PYTHONPATH": str(tmp_path / "release" / "desktop")}
     yield program

@@ -45,9 +45,14 @@ def next_format(folder):
 
 
 class ForkServer:
+    def __init__(self, source=None):
+        """`source` holds another release."""
+        self._environment = os.environ | ({"PYTHONPATH": str(source / "desktop")} if source else {})
+
     def __enter__(self):
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen([sys.executable, "-P", __file__], stdin=pipe, stdout=pipe, text=True)
+        command = [sys.executable, "-P", __file__]
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=self._environment)
         return self
 
     def __exit__(self, *_):

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from tests.soak import landings
 from tests.soak.scripts import WAKE
+from tests.soak.stage import folder_of
 from tests.support.repositories import run_git
 
 _TIDYING_SECONDS = 30  # ending a tree takes a moment, and the project counts as at rest meanwhile
@@ -29,7 +31,10 @@ def messages_are_there_once(stage, person):
     for text in {*saved, *(params["text"] for params, _ in sent)}:
         if (saved[text], shown[text]) != (1, 1):
             yield f"the message {text!r} is stored {saved[text]} times and shown {shown[text]} times"
-    heard = "\n".join(stage.agent.prompts())
+    steered = stage.agent.results("steered")
+    heard = "\n".join(stage.agent.prompts() + steered)
+    query = "SELECT text FROM messages WHERE role = 'user' AND steering = 'steered'"
+    yield from (f"{text!r} counts as steered, but no turn took it" for (text,) in stage.rows(query) if text not in steered)
     query = "SELECT text FROM messages WHERE role = 'user' AND state = 'done' AND stop_reason = 'end_turn'"
     yield from (
         f"the message {text!r} is done, but no agent got it" for (text,) in stage.rows(query) if text not in heard
@@ -95,12 +100,13 @@ def results_reach_the_coordinator(stage, person):
 
 
 def work_is_reachable(stage, person):
-    ledger = [line.split() for line in (stage.folder / "ledger").read_text().splitlines()]
+    ledger = [line.split() for line in (stage.signs / "ledger").read_text().splitlines()]
     reachable = set(run_git(stage.repository, "rev-list", "--glob=refs/*", "--objects").split())
     in_worktrees = {f"work/{path.name}" for path in stage.home.glob("worktrees/*/*/work/*")}
     yield from (f"a worker's {kind} {name} is lost" for kind, name in ledger if name not in reachable | in_worktrees)
     on_base = set(run_git(stage.repository, "rev-list", "main").split())
-    yield from (f"the person's commit {commit} has left the base" for commit in set(person.commits) - on_base)
+    yield from (f"the person's commit {commit} has left the base" for commit in set(person.checkout.commits) - on_base)
+    yield from (f"the amended commit {commit} is back" for commit in on_base.intersection(person.checkout.replaced))
     for _, task in person.acknowledged["task.merge"]:
         if task["merge_commit"] and task["merge_commit"] not in on_base:
             yield f"the acknowledged merge of {task['id']} is not on the base"
@@ -117,21 +123,26 @@ def work_is_reachable(stage, person):
 
 
 def the_persons_edits_survive(stage, person):
-    for name, text in person.staged.items():
+    checkout = person.checkout
+    if run_git(stage.repository, "show", "main:committed.txt") != checkout.committed.strip():
+        yield "what the person committed has changed"
+    for name, commit in checkout.branches.items():
+        if run_git(stage.repository, "rev-parse", name) != commit:
+            yield f"the person's branch {name} has moved"
+    for name, text in checkout.staged.items():
         if run_git(stage.repository, "show", f":{name}") != text:
             yield f"the person's staged {name} has changed"
-    for name, text in person.in_folder.items():
+    for name, text in checkout.in_folder.items():
         if not (path := stage.repository / name).exists() or path.read_text() != text:
             yield f"the person's {name} has changed"
     status = run_git(stage.repository, "--no-optional-locks", "status", "--porcelain").splitlines()
-    yield from (f"the person's checkout shows {line!r}" for line in status if line[3:] not in person.in_folder)
+    yield from (f"the person's checkout shows {line!r}" for line in status if line[3:] not in checkout.in_folder)
 
 
 def cards_are_true(stage, person):
-    with stage.connect() as client:
-        cards = client.query("conversation.list", project="shop")
-    folders = {agent.cwd() for agent in stage.agents()}
-    fair_waits = ["tasks.waiting_for_tasks", *("tasks.waiting_for_slot" for card in cards if card["asking"])]
+    cards = person.cards()
+    folders = set(map(folder_of, stage.agents()))
+    fair_waits = ["tasks.waiting_for_tasks", "approvals.behind", "approvals.in_line", *("tasks.waiting_for_slot" for card in cards if card["asking"])]
     for card in cards:
         name, reason = card["task"]["id"] if card["task"] else "the coordinator", (card["reason"] or {}).get("key")
         if card["turn"] != "idle" and not (card["asking"] and card["folder"] in folders):
@@ -206,6 +217,7 @@ ALL = (
     webhooks_are_there_once,
     results_reach_the_coordinator,
     work_is_reachable,
+    *landings.ALL,
     the_persons_edits_survive,
     cards_are_true,
     no_worktree_is_half_made,

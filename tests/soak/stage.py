@@ -14,11 +14,12 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.system.platforms import own_command
 from tests.soak import scripts
-from tests.support.repositories import make_repository
+from tests.support.repositories import make_repository, write_files
 from tests.support.scripted_agent import ScriptedAgent
 
 PATIENCE = 120
-_FILES = {name: f"{name}\n" for name in ("shared.txt", "staged.txt", "unstaged.txt", "committed.txt")}
+_NAMES = ("shared.txt", "staged.txt", "unstaged.txt", "committed.txt", *(f"tests/test_{n}.sh" for n in range(9)))
+_FILES = {name: f"{name}\n" for name in _NAMES}
 
 
 class Violation(Exception):
@@ -40,6 +41,12 @@ def is_alive(process):
     return False
 
 
+def folder_of(process):
+    with suppress(psutil.Error):
+        return process.cwd()
+    return None
+
+
 def kill(process):
     """False if it had gone already."""
     if not is_alive(process):
@@ -58,21 +65,24 @@ def _has_threads(process):
 
 
 class Stage:
-    def __init__(self, folder, fork_server, protocol):
+    def __init__(self, folder, fork_server, protocol, steering):
         self.folder = folder
         self.home = folder / "home"
         self.database = self.home / DATABASE_NAME
         self.repository = make_repository(folder / "shop", _FILES)
-        self.agent = ScriptedAgent(folder / "agent", scripts.RULES, protocol=protocol)
+        self.agent = ScriptedAgent(folder / "agent", scripts.RULES, protocol=protocol, steering=steering)
         self.engine = self.window = self.upgrade = None
-        self._fork_server = fork_server
+        self.fork_server = fork_server
+        self.signs = folder / "signs"  # what the scripts and the harness tell each other
+        self.moves_judged = 0
+        self.released_commits = set()  # those whose evidence the first release made
         scripts.install(folder / "bin")
-        (folder / "ledger").touch()
+        write_files(self.signs, {"ledger": "", "checks": ""})
         (folder / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
         self._environment = {
             **{name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_"))},
             "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
-            "SOAK": str(folder),
+            "SOAK": str(self.signs),
             "HOME": str(folder),
             "XDG_RUNTIME_DIR": str(self.home),
             "QUARTERDECK_HOME": str(self.home),
@@ -86,7 +96,7 @@ class Stage:
     def launch_engine(self):
         with suppress(psutil.NoSuchProcess):  # it may have lost the folder to one that the window started
             self.engine = psutil.Process(
-                self._fork_server.start_engine(self._environment, self.folder / "output", self.upgrade)
+                self.fork_server.start_engine(self._environment, self.folder / "output", self.upgrade)
             )
 
     def await_engine(self):
@@ -125,8 +135,14 @@ class Stage:
 
     def agents(self):
         with suppress(psutil.Error):
-            return [child for child in self.engine.children() if str(self.agent.folder) in child.cmdline()]
+            return [each for each in self.engine.children(recursive=True) if self._is_agent(each)]
         return []
+
+    def _is_agent(self, process):
+        """In a sandbox it is not the engine's own child."""
+        with suppress(psutil.Error):
+            return process.cmdline() == self.agent.command()
+        return False
 
     def processes(self):
         """Everything that the engines and windows of this folder have started, with its environment."""
@@ -134,7 +150,7 @@ class Stage:
         for pid in psutil.pids():
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
-                if (environment := process.environ()).get("SOAK") == str(self.folder) and is_alive(process):
+                if (environment := process.environ()).get("SOAK") == str(self.signs) and is_alive(process):
                     found[process] = environment
         return found
 

@@ -1,7 +1,8 @@
 import pytest
 
+from tests.soak.aims import AIMS
 from tests.soak.fork_server import ForkServer
-from tests.soak.scenario import AIMS, Scenario
+from tests.soak.scenario import Scenario
 
 pytestmark = pytest.mark.timeout(600)
 
