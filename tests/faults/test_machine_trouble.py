@@ -11,6 +11,7 @@ import pytest
 from quarterdeck.api.client import Client
 from quarterdeck.maintenance.integrity import require_whole
 from quarterdeck.repos.git import git
+from quarterdeck.store import schema
 from tests.support.engine import refused
 from tests.support.repositories import make_repository
 
@@ -72,3 +73,19 @@ async def test_a_damaged_or_emptied_database_is_named_and_left_alone(deck):
     with refused("STORE_DAMAGED"):
         await deck.start()
     assert database.read_bytes() == b""
+
+
+async def test_a_database_is_never_seen_empty_nor_given_the_log_of_one_that_was_moved(deck, monkeypatch):
+    database = deck.home / "quarterdeck.db"
+    log = deck.home / "quarterdeck.db-wal"
+    await deck.stop()
+    database.unlink()
+    log.write_bytes(b"of the old one")
+    database.with_suffix(".new").touch()  # as a crash leaves it
+    seen = []
+    prepare = schema.prepare
+    monkeypatch.setattr(
+        schema, "prepare", lambda *given: (seen.append((database.stat().st_size > 0, log.exists())), prepare(*given))
+    )
+    await deck.start()
+    assert seen == [(True, False)]

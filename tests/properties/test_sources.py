@@ -77,7 +77,9 @@ def test_any_settings_give_text_that_can_be_stored(text):
 
 
 @quickly
-@given(made_of(texts.SHELL), made_of(texts.MAKE), made_of(texts.SETTINGS), texts.json_with("scripts", "test", "workspaces"))
+@given(
+    made_of(texts.SHELL), made_of(texts.MAKE), made_of(texts.SETTINGS), texts.json_with("scripts", "test", "workspaces")
+)
 async def test_a_check_is_defined_only_by_files_of_its_commit(script, makefile, settings, package):
     files = {"run": script, "Makefile": makefile, "package.json": json.dumps(package)}
     files |= {"tox.ini": settings, "pyproject.toml": settings}

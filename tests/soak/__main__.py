@@ -51,11 +51,20 @@ class Soak:
     def _has_time(self):
         return time.monotonic() - self._began < self._options.minutes * 60
 
-    def work(self):
+    def run(self):
+        jobs = self._options.jobs
+        with (
+            ForkServer() as today,
+            ForkServer(self._release) if self._release else nullcontext() as release,
+            ThreadPoolExecutor(jobs) as threads,
+        ):
+            for job in [threads.submit(self._work, today, release) for _ in range(jobs)]:
+                job.result()
+
+    def _work(self, today, release):
         options = self._options
-        with ForkServer() as today, ForkServer(self._release) if self._release else nullcontext() as release:
-            while self.kills.total() < options.kills and self._has_time() and (options.keep_going or not self.failed):
-                self._play(next(self._seeds), today, release)
+        while self.kills.total() < options.kills and self._has_time() and (options.keep_going or not self.failed):
+            self._play(next(self._seeds), today, release)
 
     def _play(self, seed, today, release):
         folder = Path(tempfile.mkdtemp(prefix=f"soak-{seed}-")).resolve()
@@ -93,13 +102,12 @@ def main():
     parser.add_argument("--minutes", type=float, default=math.inf, help="after this long, begin no further round")
     parser.add_argument("--only", default="", help="a regular expression for the moments and faults to aim at")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as threads:
+    with tempfile.TemporaryDirectory() as scratch:
         release = unpack_release(Path(scratch))
         if not release:
             print("Left out: the first release's data, since this checkout lacks its commit.")
         soak = Soak(options, release)
-        for job in [threads.submit(soak.work) for _ in range(options.jobs)]:
-            job.result()
+        soak.run()
     for (what, moment), number in [*sorted(soak.kills.items()), *sorted(soak.faults.items())]:
         print(f"{number:6}  {what}: {moment}")
     print(f"Data folders: {dict(soak.folders)}")

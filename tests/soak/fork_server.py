@@ -11,10 +11,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import traceback
 from pathlib import Path
 
-_PRELOADED = ("quarterdeck.engine.engine", "quarterdeck.server.api_server", "quarterdeck.server.tools_http", "acp")
+_PRELOADED = ("engine", "server", "store", "repos", "runners", "agents", "system.sandbox")
 # Adding a column in batch mode copies the table and drops the old one, as most real changes to SQLite tables do.
 _MIGRATION = """
 import pathlib
@@ -48,6 +49,7 @@ class ForkServer:
     def __init__(self, source=None):
         """`source` holds another release."""
         self._environment = os.environ | ({"PYTHONPATH": str(source / "desktop")} if source else {})
+        self._turn = threading.Lock()
 
     def __enter__(self):
         pipe = subprocess.PIPE
@@ -59,8 +61,9 @@ class ForkServer:
         self._process.communicate()
 
     def start_engine(self, environment, output, upgrade=None):
-        print(json.dumps([environment, output, upgrade], default=str), file=self._process.stdin, flush=True)
-        return int(self._process.stdout.readline())
+        with self._turn:
+            print(json.dumps([environment, output, upgrade], default=str), file=self._process.stdin, flush=True)
+            return int(self._process.stdout.readline())
 
 
 def _be_engine(environment, output, upgrade):
@@ -79,9 +82,23 @@ def _be_engine(environment, output, upgrade):
     run(detached=True)
 
 
+def _build_models(model):
+    for subclass in model.__subclasses__():
+        if subclass.__module__.startswith("quarterdeck."):
+            subclass.model_rebuild(raise_errors=False)
+        _build_models(subclass)
+
+
 def _serve():
-    for module in (*_PRELOADED, "quarterdeck.server.main", "alembic.command", "aiohttp.web"):
+    top = Path(importlib.import_module("quarterdeck").__file__).parent
+    for file in top.rglob("[a-z]*.py"):
+        name = ".".join(file.relative_to(top).with_suffix("").parts)
+        if name.startswith(_PRELOADED) and "migrations" not in name:
+            importlib.import_module(f"quarterdeck.{name}")
+    for module in ("acp", "alembic.command", "aiohttp.web"):
         importlib.import_module(module)
+    importlib.import_module("sqlalchemy.orm").configure_mappers()
+    _build_models(importlib.import_module("pydantic").BaseModel)
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
     for line in sys.stdin:

@@ -34,7 +34,9 @@ def messages_are_there_once(stage, person):
     steered = stage.agent.results("steered")
     heard = "\n".join(stage.agent.prompts() + steered)
     query = "SELECT text FROM messages WHERE role = 'user' AND steering = 'steered'"
-    yield from (f"{text!r} counts as steered, but no turn took it" for (text,) in stage.rows(query) if text not in steered)
+    yield from (
+        f"{text!r} counts as steered, but no turn took it" for (text,) in stage.rows(query) if text not in steered
+    )
     query = "SELECT text FROM messages WHERE role = 'user' AND state = 'done' AND stop_reason = 'end_turn'"
     yield from (
         f"the message {text!r} is done, but no agent got it" for (text,) in stage.rows(query) if text not in heard
@@ -95,7 +97,8 @@ def results_reach_the_coordinator(stage, person):
         WHERE t.phase IN ('finished', 'merged') AND NOT c.archived
     """
     for number, answer in stage.rows(query):
-        if not any(text.startswith(f"T{number} ") and answer in text for text in alike):
+        is_news = not answer.startswith("Resolved")  # the engine alone sees to an approved task's conflict
+        if is_news and not any(text.startswith(f"T{number} ") and answer in text for text in alike):
             yield f"T{number} ended with {answer!r}, and there is no result that says so"
 
 
@@ -142,7 +145,12 @@ def the_persons_edits_survive(stage, person):
 def cards_are_true(stage, person):
     cards = person.cards()
     folders = set(map(folder_of, stage.agents()))
-    fair_waits = ["tasks.waiting_for_tasks", "approvals.behind", "approvals.in_line", *("tasks.waiting_for_slot" for card in cards if card["asking"])]
+    fair_waits = [
+        "tasks.waiting_for_tasks",
+        "approvals.behind",
+        "approvals.in_line",
+        *("tasks.waiting_for_slot" for card in cards if card["asking"]),
+    ]
     for card in cards:
         name, reason = card["task"]["id"] if card["task"] else "the coordinator", (card["reason"] or {}).get("key")
         if card["turn"] != "idle" and not (card["asking"] and card["folder"] in folders):

@@ -7,6 +7,17 @@ from pathlib import Path
 from quarterdeck.domain.errors import KnownError
 
 
+def create_if_missing(path: Path) -> None:
+    """SQLite makes the file empty at first. After a crash just then, it would pass for one that was emptied."""
+    if path.exists():
+        return
+    draft = path.with_suffix(".new")
+    with closing(sqlite3.connect(draft)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+    path.with_name(f"{path.name}-wal").unlink(missing_ok=True)  # of a database that was moved away
+    draft.replace(path)
+
+
 def require_not_emptied(path: Path) -> None:
     """SQLite would take an empty file for a new database, and delete the write-ahead log beside it."""
     being_created = path.with_name(f"{path.name}-journal").exists()

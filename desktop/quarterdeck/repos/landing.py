@@ -12,7 +12,7 @@ from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.git import git
 from quarterdeck.repos.landing_undo import forget_originals, keep_originals, restore_originals
 from quarterdeck.repos.layout import common_folder, markers_left
-from quarterdeck.repos.refs import branch_tip, current_branch
+from quarterdeck.repos.refs import branch_tip, current_branch, is_ancestor
 from quarterdeck.repos.wording import name_some
 
 _NEARLY_FULL = 1 << 20  # bytes. Git does not always say why a write failed
@@ -93,13 +93,16 @@ async def _fast_forward(repository: Path, folders: list[Path], branch: str, old:
     try:
         if folders:
             await _update_checkout(folders[0], branch, old, new)
+            if await _take_back_if_misplaced(folders[0], branch, old, new):
+                return False
         else:
             moved = await git(repository, "update-ref", "-m", "quarterdeck", f"refs/heads/{branch}", new, old, ok=None)
             if not moved.ok:
                 raise await _explain(repository, moved.cause)
     except KnownError:
         tip = await branch_tip(repository, branch)
-        if tip == old:
+        has_switched = bool(folders) and await current_branch(folders[0]) != branch
+        if tip == old and not has_switched:
             raise
         if tip != new:
             return False
@@ -133,6 +136,19 @@ async def _update_checkout(folder: Path, branch: str, old: str, new: str) -> Non
     await forget_originals(folder)
     if not output.ok:
         raise KnownError("repos.LOCAL_CHANGES_IN_THE_WAY", folder=folder, files=name_some(in_the_way))
+
+
+async def _take_back_if_misplaced(folder: Path, branch: str, old: str, new: str) -> bool:
+    """`git merge` moves whatever is checked out, and the person may have switched or reset just before it began."""
+    was, head, tip = (await git(folder, "rev-parse", "ORIG_HEAD", "HEAD", f"refs/heads/{branch}")).lines
+    if tip != new and await is_ancestor(folder, new, tip):  # the person has already built on it
+        return False
+    if tip == new and was in (old, new):
+        return False
+    if head == new:
+        await git(folder, "read-tree", "-m", "-u", new, was)
+        await git(folder, "update-ref", "-m", "quarterdeck: take back", "HEAD", was, new)
+    return True
 
 
 def _unwritable(checkout: Path, paths: list[str]) -> Path | None:

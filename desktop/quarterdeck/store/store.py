@@ -17,7 +17,7 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Logged
 from quarterdeck.domain.limits import MB
 from quarterdeck.maintenance.backups import DATABASE_NAME
-from quarterdeck.maintenance.integrity import require_not_emptied
+from quarterdeck.maintenance.integrity import create_if_missing, require_not_emptied
 from quarterdeck.store import event_log, receipts, schema
 from quarterdeck.store.announcements import Announcement, read_off
 from quarterdeck.store.bus import Bus
@@ -86,13 +86,9 @@ class Store:
 
     def _prepare(self) -> None:
         require_not_emptied(self._path)
-        try:
-            with _explained(self._path):
-                schema.prepare(self._writing, self._path)
-        except KnownError:
-            if self._path.is_file() and not self._path.stat().st_size:  # ours, and it would pass for an emptied one
-                self._path.unlink()
-            raise
+        with _explained(self._path):
+            create_if_missing(self._path)
+            schema.prepare(self._writing, self._path)
         self._write(build_missing_cards)
 
     def _read(self, query: Callable[[Tx], T]) -> T:
