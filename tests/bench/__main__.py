@@ -34,6 +34,7 @@ ROWS = {
     "adapter": "own_adapters",
     "web": "web",
     "limits": "limits",
+    "readers": "readers",
 }
 
 

@@ -12,9 +12,11 @@ import psutil
 
 from quarterdeck.domain import limits
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.web.actions import FORM_BYTES, MESSAGE_BYTES
 from tests.bench.figures import Figure
 from tests.bench.rig import elapsed_ms, until_quiet
 from tests.bench.texts import markdown
+from tests.soak.over_http import pair
 from tests.support.triggers import SECRET, signature
 
 CAP_BYTES = 1024 * limits.MB
@@ -103,6 +105,31 @@ def webhook(site, size):
     return attempt
 
 
+def web_form(site, size, action="continue_project"):
+    """The cap is on the web process too. The memory that is counted is still the engine's."""
+    web = site.call("web.start", settings={"port": 0})
+    psutil.Process(web["pid"]).rlimit(psutil.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {pair(site.client)}"}
+    form = {"id": "1", "fields": {"project": ["shop"], "conversation": [site.chat()], "text": ["See"]}}
+    if action == "send":
+        data = base64.b64encode(_text(size * 2 // 3 - 1).encode()).decode()
+        form["files"] = [{"name": "notes.txt", "media_type": "text/plain", "data": data}]
+    body = json.dumps(form).ljust(size)
+    url = urlsplit(web["url"])
+
+    def attempt():
+        with closing(http.client.HTTPConnection(url.hostname, url.port)) as connection:
+            with suppress(ConnectionError):
+                connection.request("POST", f"/do/{action}", body, headers)
+            return None if (status := connection.getresponse().status) == 200 else status
+
+    return attempt
+
+
+def web_message(site, size):
+    return web_form(site, size, "send")
+
+
 # What, its size just below the limit and just past it, and the refusal to expect.
 LIMITS = (
     ("An agent's message", agent_message, 63 * limits.MB, limits.AGENT_MESSAGE_BYTES, "MESSAGE_TOO_LARGE"),
@@ -112,6 +139,8 @@ LIMITS = (
     ("A memory file", memory_file, limits.MEMORY_FILE_BYTES, limits.MEMORY_FILE_BYTES + 1, "FILE_TOO_LARGE"),
     ("Tasks in one call", tasks, limits.TASKS_IN_ONE_CALL, limits.TASKS_IN_ONE_CALL + 1, "refused"),
     ("A webhook", webhook, limits.WEBHOOK_BYTES, limits.WEBHOOK_BYTES + 1, 413),
+    ("A form on the web", web_form, FORM_BYTES, FORM_BYTES + 1, 413),
+    ("A message on the web", web_message, MESSAGE_BYTES, MESSAGE_BYTES + 1, 413),
 )
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.repos import landing
 from quarterdeck.repos.candidates import begin_taking_in
 from quarterdeck.repos.diffs import changed_paths
 from quarterdeck.repos.inspection import inspect_repository
@@ -202,3 +203,31 @@ async def test_a_push_explains_no_remote_and_a_rejection(repository, worktree, t
     with pytest.raises(KnownError, match="rejected the push"):
         await push_commit(repository, run_git(worktree, "rev-parse", "HEAD"), "task", "main")
     assert await fetch_branch(repository, "task") == head
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("switch", "--create", "side"), ("switch", "--detach"), ("switch", "other"), ("reset", "--keep", "HEAD~1")],
+)
+async def test_a_landing_leaves_alone_what_the_person_turns_to_just_before_it(
+    repository, worktree, monkeypatch, command
+):
+    run_git(repository, "switch", "--create", "other")
+    commit(repository, {"other.txt": "other\n"}, "Elsewhere")
+    run_git(repository, "switch", "main")
+    base = commit(repository, {"c.txt": "base\n"}, "Base moved")
+    change = Change(tip(worktree, "HEAD"), commit(worktree, {"a.txt": "task\n"}, "Work"))
+    result = await prepare_landing(repository, base, change, "squash", Messages("Work", "Work"))
+    write_files(repository, {"staged.txt": "staged\n"})
+    run_git(repository, "add", "staged.txt")
+    left = []
+    keep_originals = landing.keep_originals
+
+    async def keep_and_turn(*given):
+        await keep_originals(*given)
+        run_git(repository, *command)
+        left.append((local_state(repository), tip(repository, "HEAD")))
+
+    monkeypatch.setattr(landing, "keep_originals", keep_and_turn)
+    assert not await land(repository, "main", base, result)
+    assert [(local_state(repository), tip(repository, "HEAD"))] == left
