@@ -154,8 +154,9 @@ async def test_a_side_chat_falls_back_to_a_visible_summary(chat):
     await chat.say("heron")
     await chat.sees("Heard heron")
     await chat.click("Edit and resend")
-    await click(chat.pane, "Resend")
-    await click(chat.pane, "Resend from a summary")
+    dialog = await until(lambda: find(chat.pane, Dialog))
+    assert "cannot go back to this message" in words(dialog)
+    await click(dialog, "Resend from a summary")
     await until(lambda: chat.link.conversations[original].replaced_by)
 
 

@@ -63,7 +63,7 @@ async def test_a_form_is_checked_survives_a_visit_elsewhere_and_reaches_the_agen
     card = await chat.card()
     await click(card, "Submit")
     assert "Place is required" in words(card)
-    press("Down")
+    press("Space")
     press("Tab")
     type_text("0")
     press("Return")

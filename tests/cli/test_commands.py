@@ -7,6 +7,7 @@ import pytest
 
 from quarterdeck.cli.terminal import width
 from tests.support.command_line import eventually
+from tests.support.receiver import receiving
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 
@@ -130,12 +131,26 @@ def test_forms_and_questions_are_answered_from_the_inbox(qd):
     qd.json("say", "shop", "go", "--agent", "scripted")
     eventually(lambda: len(qd.json("inbox")) == 2)
     question, form = qd.json("inbox")
-    assert all(each in qd.text("inbox") for each in ("Which size?", "colour", f"answer {form['id']}"))
+    assert all(
+        each in qd.text("inbox") for each in ("Which size?", "shop · Coordinator", "colour", f"answer {form['id']}")
+    )
     assert qd.error("answer", form["id"], "{blue")["code"] == "NOT_AN_OBJECT"
     qd.text("answer", form["id"], '{"colour": "blue"}')
     qd.text("answer", question["id"], "-", stdin="大号".encode("gbk"))
     eventually(lambda: any("大号" in prompt for prompt in agent.prompts()))
     assert "blue" in agent.results("elicit")[0]
+
+
+def test_a_service_is_added_from_standard_input_and_a_failed_test_fails(qd):
+    with receiving() as receiver:
+        address = f"bark://{receiver.host}/devicekey"
+        assert qd.error("notify", "add", address)["code"] == "ADDRESS_AS_ARGUMENT"
+        qd.text("notify", "add", "phone", stdin=f"\ufeff{address}\r\n".encode())
+        receiver.statuses = [500]
+        status, output, _ = qd.run("notify", "test")
+    assert (status, receiver.received[0].json()["device_key"]) == (1, "devicekey")
+    assert "HTTP 500" in output and "devicekey" not in output + qd.text("notify", "list", "--json")
+    assert "phone" in qd.text("notify", "list") and "phone" in qd.text("notify", "remove", "phone")
 
 
 def test_roles_and_tool_servers_are_kept_without_showing_secrets(qd):

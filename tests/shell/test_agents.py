@@ -3,6 +3,7 @@
 import os
 import shlex
 
+from quarterdeck.api.methods.conversations import NewConversation, Send
 from quarterdeck.ui.widgets import Button, Dialog, SettingRow
 from tests.support.scripted_agent import ScriptedAgent
 from tests.support.window import choose, click, find, press, until, visible, words
@@ -58,3 +59,12 @@ async def test_a_sign_in_shows_its_address_and_code_and_can_be_cancelled(driver)
     await begin()
     agent.open_gate("entered")
     await until(lambda: "It can coordinate" in words(driver.window) and not find(driver.window, Dialog))
+
+
+async def test_a_refused_key_leads_to_where_it_is_put_right(shop):
+    shop.agent.script([{"steps": [{"error": "Invalid API key", "code": -32000}]}])
+    chat = await shop.link.call(NewConversation(project="shop", agent="scripted"))
+    await shop.link.call(Send(conversation=chat.id, text="Hello"))
+    await shop.workspace.open_by_id(shop.link, chat.id)
+    await click(shop.window, "Sign in…")
+    await until(lambda: (row := row_of(shop.window, "scripted")) and "is not signed in" in words(row))

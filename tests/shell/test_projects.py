@@ -8,7 +8,6 @@ from quarterdeck.api.methods.coordinators import Say
 from quarterdeck.api.methods.projects import SetProject
 from quarterdeck.ui.chat.request_card import RequestCard
 from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.shell.workspace import Location
 from quarterdeck.ui.widgets import Dialog, LineEdit, Tabs, current_toast
 from tests.support.repositories import make_repository, run_git
 from tests.support.scripted_agent import ScriptedAgent
@@ -171,16 +170,15 @@ async def test_developer_mode_adds_its_entries_and_shows_traffic(shop):
     menu.close()
     preferences().set(developer_mode=True)
     await open_menu(rows, "shop")
-    await choose("ACP inspector")
-    page = shop.window.page
-    await open_menu(rows, "shop")
     await choose("Start coordinator conversation")
     type_text("hello", shop.bench.start.composer.editor)
     await click(shop.window, "Send")
     await until(lambda: shop.agent.prompts())
     assert "systemPrompt" in shop.agent.requests("session/new")[0]
 
-    shop.workspace.go(Location("developer", shop.link, tab="traffic"))
+    await open_menu(rows, "shop")
+    await choose("ACP inspector")  # for the first time, after the traffic has passed
+    page = shop.window.page
     page.filter.setText("session/new")
     await until(lambda: len(page.rows.rows) == 1)
     page.rows.select_first()

@@ -1,10 +1,12 @@
 import json
 import shlex
+import sys
 import time
 import zipfile
 
 import pytest
 from PySide6.QtCore import QCoreApplication
+from PySide6.QtGui import QFont, QFontMetrics
 from PySide6.QtWidgets import QFileDialog
 
 from quarterdeck.api.methods.library import ListToolServers
@@ -12,6 +14,7 @@ from quarterdeck.engine.tasks.checkouts import Checkouts
 from quarterdeck.ui.preferences import Preferences, preferences
 from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.theme import theme
+from quarterdeck.ui.theme.styling import latin_family
 from quarterdeck.ui.widgets import Dialog, Label, LineEdit, RowList, Select, TextEdit
 from tests.support.repositories import write_files
 from tests.support.window import click, click_row, find, main_window, press, type_text, until, words
@@ -30,7 +33,7 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, encoding):
     )
 
 
-@pytest.mark.parametrize("damage", [b"{", b"[]", b'{"text_size": 900}', b"\x00\x00\x00\x00"])
+@pytest.mark.parametrize("damage", [b"{", b"[]", b"\x00\x00\x00\x00"])
 def test_a_damaged_settings_file_is_set_aside(tmp_path, damage):
     (tmp_path / "settings.json").write_bytes(damage)
     saved = Preferences()
@@ -39,6 +42,18 @@ def test_a_damaged_settings_file_is_set_aside(tmp_path, damage):
     saved.forget_file()
     [kept] = tmp_path.glob("settings.damaged-*")
     assert kept.read_bytes() == damage and str(kept) in message
+
+
+def test_one_bad_value_costs_only_itself(tmp_path):
+    path = tmp_path / "settings.json"
+    path.write_text(typed := '{"text_size": 900, "send_key": "tab", "theme": "dark", "state": {"place": ["home"]}}')
+    saved = Preferences()
+    message = str(saved.load(path))
+    saved.forget_file()
+    assert "text_size" in message and "send_key" in message
+    assert (saved.values.text_size, saved.values.theme, saved.recall("place", [])) == (14, "dark", ["home"])
+    assert [each.read_text() for each in tmp_path.glob("settings.damaged-*")] == [typed]
+    assert json.loads(path.read_text())["theme"] == "dark"
 
 
 async def test_language_theme_and_size_change_at_once(driver):
@@ -173,3 +188,11 @@ async def test_the_check_folders_disk_use_is_shown_and_cleared(shop, home):
     await click(shop.window, "Clean")
     await until(lambda: "2.5 MB" not in words(shop.window))
     assert not list(kept.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always name a font")
+@pytest.mark.parametrize("desktop", ["Sans Serif", "Noto Sans CJK SC"])
+async def test_english_is_not_drawn_in_the_chinese_font(desktop):
+    font = QFont([latin_family(desktop), "Noto Sans CJK SC"])
+    font.setPixelSize(20)
+    assert QFontMetrics(font).horizontalAdvance("’") < 10

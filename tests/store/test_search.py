@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from quarterdeck.api.methods.conversations import Delete
 from quarterdeck.api.methods.search import Search
+from quarterdeck.domain.fences import fenced, from_engine
 from quarterdeck.domain.projects import Repository
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.search import index_some, search
@@ -41,6 +42,19 @@ async def test_search_finds_chinese_mixed_text_punctuation_and_tool_output(deck)
     assert (await deck.call(Search(text="登录")))[0].text == SENTENCE
     await deck.call(Delete(conversation=chat))
     assert await found("登录") == []
+
+
+async def test_the_engines_own_messages_come_last_and_without_their_tags(deck):
+    await deck.add_project()
+    chat = await deck.chat()
+    news = from_engine(fenced("report", "coupon news"))
+    entries = [("user", "coupon"), ("brief", "coupon"), ("wake", news), ("brief", news), ("notice", "coupon")]
+    for role, text in entries:
+        await deck.engine.store.write(lambda tx, role=role, text=text: Transcript(tx, chat).add(role, text))
+    await deck.engine.search.catch_up()
+    assert [hit.position for hit in await deck.call(Search(text="coupon"))] == [1, 0, 4, 3, 2]
+    assert [hit.position for hit in await deck.call(Search(text="coupon", limit=2))] == [1, 0]
+    assert await deck.call(Search(text="quarterdeck")) == []
 
 
 async def test_search_agrees_with_reading_every_entry(tmp_path):

@@ -48,6 +48,7 @@ class Quirks(_Strict):
     title_is_command: bool = False  # a call that executes has its whole command line as its title, and no input
     input_is_text: bool = False  # until a call is allowed, its input comes only as JSON in its content
     status_checks_program: bool = False  # an error from `auth/status` means that its program cannot be used
+    replays_fork_points: bool = False  # a replay reports them all, also those that a turn did not
     fork_is_unsafe: bool = False  # a fork keeps its parent's folder and MCP servers, whatever it is given
     late_replay: bool = False  # history may go on arriving after `session/load` has been answered
 

@@ -56,7 +56,7 @@ def whole_messages(updates: list[Update]) -> list[Update]:
                 last.text = update.text if update.replace else last.text + update.text
             else:
                 history.append(update)
-        elif isinstance(update, ToolUpdate | PlanUpdate):
+        elif isinstance(update, ToolUpdate | PlanUpdate | ForkPoint):
             history.append(update)
     return [update for update in history if not isinstance(update, Text) or update.text]
 
@@ -206,8 +206,10 @@ class Translator:
         return BackgroundUpdate(busy) if changed else None
 
     def _cursor(self, cursor: Json) -> Update | None:
-        if not self.turn or dig(cursor, "capabilities.fork") is None:
+        if dig(cursor, "capabilities.fork") is None:
             return None
+        if not self.turn:
+            return ForkPoint(str(cursor["cursorId"])) if self.phase == "import" else None
         side = dig(cursor, "anchor.position")
         before_what = dig(cursor, "anchor.type")
         # v1 gives the person's message no id, so there the place is "after" the previous turn's last entry.

@@ -2,6 +2,8 @@
 
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.terminal import columns, elide, indented, phrase, styled
+from quarterdeck.domain.fences import for_reading
+from quarterdeck.present.briefs import brief_heading
 from quarterdeck.text.i18n import tr
 
 _PAGE = 500
@@ -71,11 +73,11 @@ def _show_entry(entry: Json, agent: str) -> str:
             return _speech(tr("cli_chat.role_request"), "waiting", entry, f"{request['title']}\n→ {outcome}")
         case "wake":
             results = "\n".join(f"• {phrase(item['summary'])}" for item in entry["wake"])
-            return _speech(tr("cli_chat.role_wake"), "muted", entry, results or text)
+            return _speech(tr("cli_chat.role_wake"), "muted", entry, results or for_reading(text))
         case "user":
             return _speech(tr("cli_chat.role_user"), "accent", entry, text)
         case "brief":
-            return _speech(tr("cli_chat.role_brief"), "accent", entry, text)
+            return _speech(brief_heading(entry), "accent", entry, for_reading(text))
         case "error":
             return _speech(tr("cli_chat.role_error"), "failed", entry, text)
         case "agent":

@@ -63,7 +63,7 @@ class TaskFile(Model):
 
 
 class ReviewDraft(Model):
-    """A review that is not sent yet. It is kept as the text of the draft at `review_place`."""
+    """A review's summary and comments. Until it is sent, it is kept as the text of the draft at `review_place`."""
 
     comments: list[LineComment] = []
     summary: str = ""

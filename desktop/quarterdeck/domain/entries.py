@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarterdeck.domain.base import Model, Phrase
+from quarterdeck.domain.diffs import ReviewDraft
 from quarterdeck.domain.requests import Request
 
 Role = Literal[
@@ -76,3 +77,5 @@ class Entry(Model):
     details: str = ""  # such as the end of a crashed agent's stderr
     attachments: list[Attachment] = []
     wake: list[WakeItem] = []
+    subject: Phrase | None = None  # what a brief is about, unless it is a task's first
+    review: ReviewDraft | None = None  # the parts of a review that the person sent; `text` is how the agent got it

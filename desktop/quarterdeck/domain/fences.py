@@ -5,6 +5,8 @@ from html import escape
 
 # Our own tags, however they are spelt, so that fenced text can neither close its fence nor speak as the engine.
 _OWN_TAG = re.compile(r"<(?=\s*+/?\s*+(?:data|quarterdeck)\b)", re.IGNORECASE)
+_DEFUSED = re.compile(r"&lt;(?=\s*+/?\s*+(?:data|quarterdeck)\b)", re.IGNORECASE)
+_FENCED = re.compile(r'<data source="[^"]*">\n(.*?)(?:\n</data>|\Z)', re.DOTALL)
 
 
 def shortened(text: str, limit: int) -> str:
@@ -34,3 +36,20 @@ def from_engine(*paragraphs: str) -> str:
 
 def is_from_engine(text: str) -> bool:
     return text.startswith("<quarterdeck>")
+
+
+def for_reading(text: str) -> str:
+    """A message of the engine's as Markdown, without its tags: what was fenced becomes a code block.
+
+    It may be only the first part of the message. Any other text is returned as it is.
+    """
+    if not is_from_engine(text):
+        return text
+    inside = text.removeprefix("<quarterdeck>").removesuffix("</quarterdeck>").strip()
+    return _FENCED.sub(_as_code, inside)
+
+
+def _as_code(fence: re.Match[str]) -> str:
+    content = _DEFUSED.sub("<", fence[1])
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
+    return f"{ticks}\n{content}\n{ticks}"

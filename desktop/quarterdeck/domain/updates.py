@@ -70,7 +70,7 @@ class BackgroundUpdate:
 
 @dataclass(slots=True)
 class ForkPoint:
-    """Forking at `id` gives the session as it was before the turn that is running. Few agents say."""
+    """Forking at `id` gives the session as it was before the running turn, or the one just replayed. Few agents say."""
 
     id: str
 

@@ -5,13 +5,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.text.i18n import Tr
 
+Json = dict[str, Any]  # not the domain's, which would bring pydantic into the command line
+
+_MOST_LISTED = 6
 _FORMATS: dict[str, Callable[[str], object]] = {
     "email": re.compile(r"[^@\s]+@[^@\s]+").fullmatch,
     "uri": re.compile(r"[A-Za-z][\w+.-]*:\S+").fullmatch,
@@ -26,6 +28,12 @@ _EXAMPLES = {
 }
 
 
+class Choice(NamedTuple):
+    value: Any
+    name: str
+    description: str = ""
+
+
 @dataclass(frozen=True)
 class FormField:
     """One property of the schema."""
@@ -36,12 +44,15 @@ class FormField:
     required: bool
 
     @property
-    def control(self) -> Literal["tick", "ticks", "select", "line"]:
+    def control(self) -> Literal["tick", "ticks", "radios", "select", "line"]:
         if self.schema.get("type") == "boolean":
             return "tick"
         if self.schema.get("type") == "array":
             return "ticks"
-        return "select" if self.choices else "line"
+        choices = self.choices
+        if not choices:
+            return "line"
+        return "radios" if len(choices) <= _MOST_LISTED or any(each.description for each in choices) else "select"
 
     @property
     def label(self) -> str | Tr:
@@ -60,8 +71,7 @@ class FormField:
         return _of_type(self.schema, "default", list, []) if self.control == "ticks" else self.schema.get("default")
 
     @property
-    def choices(self) -> list[tuple[Any, str]]:
-        """Each value, with its name."""
+    def choices(self) -> list[Choice]:
         return _choices(_of_type(self.schema, "items", dict, {}) if self.schema.get("type") == "array" else self.schema)
 
     def checked(self, value: Any) -> Any:
@@ -85,11 +95,14 @@ def _of_type(schema: Json, key: str, kind: Any, otherwise: Any = None) -> Any:
     return schema[key] if isinstance(schema.get(key), kind) else otherwise
 
 
-def _choices(schema: Json) -> list[tuple[Any, str]]:
+def _choices(schema: Json) -> list[Choice]:
     titled = _of_type(schema, "oneOf", list) or _of_type(schema, "anyOf", list, [])
-    pairs = [(each["const"], each.get("title")) for each in titled if isinstance(each, dict) and "const" in each]
-    pairs = pairs or [(value, None) for value in _of_type(schema, "enum", list, [])]
-    return [(value, one_line(str(title or value))) for value, title in pairs]
+    offered = [each for each in titled if isinstance(each, dict) and "const" in each]
+    offered = offered or [{"const": value} for value in _of_type(schema, "enum", list, [])]
+    return [
+        Choice(each["const"], one_line(str(each.get("title") or each["const"])), _of_type(each, "description", str, ""))
+        for each in offered
+    ]
 
 
 def _checked(field: FormField, value: Any) -> Any:

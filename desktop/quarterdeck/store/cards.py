@@ -13,6 +13,7 @@ from quarterdeck.domain.events import (
     ProjectRemoved,
     RequestChanged,
 )
+from quarterdeck.domain.fences import for_reading
 from quarterdeck.domain.lanes import place
 from quarterdeck.domain.models import EFFORT, MODEL, shown_name
 from quarterdeck.store.tables.conversations import CardRow, ConversationRow, MessageRow, RequestRow
@@ -52,7 +53,10 @@ def conversation_view(tx: Tx, row: ConversationRow) -> Conversation:
         coordinator=row.marker,
         leads=project.coordinator == row.id,
         asking=asking[0][0] if asking else None,
-        queued=[QueuedMessage(id=message, preview=text, steering=steering) for message, text, steering in queued],
+        queued=[
+            QueuedMessage(id=message, preview=for_reading(text), steering=steering)
+            for message, text, steering in queued
+        ],
     )
     if row.kind == "worker" and (task := tx.by_id(TaskRow, row.id)):
         view.task = task.view(view)

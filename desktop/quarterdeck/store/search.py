@@ -8,9 +8,10 @@ again between marks that make it three long.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from quarterdeck.domain.entries import Entry
+from quarterdeck.domain.fences import for_reading
 from quarterdeck.domain.limits import INLINE_BODY_BYTES, MB
 from quarterdeck.store.entries import Transcript
 from quarterdeck.store.transaction import Tx
@@ -23,6 +24,7 @@ _BATCH_CHARACTERS = INLINE_BODY_BYTES
 _MOST_TRIGRAMS = 40
 _EXCERPT_BEFORE = 40
 _EXCERPT_AFTER = 120
+_FROM_ENGINE = "(e.role IN ('wake', 'notice') OR (e.role = 'brief' AND e.text LIKE '<quarterdeck>%'))"
 _UNINDEXABLE = re.compile("[\0\ufffe\uffff]")
 
 
@@ -58,23 +60,31 @@ def index_some(tx: Tx) -> bool:
 
 
 def search(tx: Tx, text: str, *, project: str | None, conversation: str | None, limit: int) -> list[Match]:
+    """The engine's own messages repeat titles and results, so they come last, and only where there is room."""
     terms = _folded(text).split()
+    if not terms:
+        return []
     matches: list[Match] = []
-    for owner, title, position in _candidates(tx, terms, project, conversation) if terms else ():
-        if len(matches) >= limit:
-            break
+    for condition in (f"NOT {_FROM_ENGINE}", _FROM_ENGINE):
+        if room := max(limit - len(matches), 0):
+            found = islice(_matches(tx, terms, _candidates(tx, terms, project, conversation, condition)), room)
+            matches += sorted(found, key=lambda match: (match.entry.at, match.entry.position), reverse=True)
+    return matches
+
+
+def _matches(tx: Tx, terms: list[str], candidates: Iterator[tuple[str, str, int]]) -> Iterator[Match]:
+    for owner, title, position in candidates:
         entry, body = _read(tx, owner, position)
         folded = _folded(body)
         if all(term in folded for term in terms):
-            matches.append(Match(owner, title, entry, _excerpt(body, folded, terms[0])))
-    return sorted(matches, key=lambda match: (match.entry.at, match.entry.position), reverse=True)
+            yield Match(owner, title, entry, _excerpt(body, folded, terms[0]))
 
 
 def _candidates(
-    tx: Tx, terms: list[str], project: str | None, conversation: str | None
+    tx: Tx, terms: list[str], project: str | None, conversation: str | None, condition: str
 ) -> Iterator[tuple[str, str, int]]:
     columns = "SELECT c.id, c.title, e.position"
-    scope = "AND c.project = coalesce(?, c.project) AND c.id = coalesce(?, c.id)"
+    scope = f"AND c.project = coalesce(?, c.project) AND c.id = coalesce(?, c.id) AND {condition}"
     owners = "CROSS JOIN conversations AS c ON c.id = e.conversation"
     yield from tx.sql(
         f"{columns} FROM entries AS e INDEXED BY entries_unindexed {owners}"
@@ -94,7 +104,9 @@ def _candidates(
 def _read(tx: Tx, conversation: str, position: int) -> tuple[Entry, str]:
     transcript = Transcript(tx, conversation)
     entry = transcript.get(position)
-    parts = [transcript.body(entry), entry.details, *(step.text for step in entry.plan)]
+    body = transcript.body(entry)
+    parts = [for_reading(body) if entry.role in ("brief", "wake") else body]
+    parts += [entry.details, *(step.text for step in entry.plan)]
     parts += [each.name for each in entry.attachments] + ([entry.request.details] if entry.request else [])
     if call := entry.tool:
         parts += [call.title, call.input, *(f"{edit.path}\n{edit.patch or edit.new}" for edit in call.edits)]

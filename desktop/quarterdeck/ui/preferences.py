@@ -28,10 +28,10 @@ class Preferences(QObject):
         """Until this is called nothing is saved. Returns what the person must be told about a damaged file."""
         self._path = path
         try:
-            self.values = read_settings(path)
+            self.values, faults = read_settings(path)
         except (KnownError, ValidationError, OSError) as error:
             return self._start_afresh(path, describe_damage(error))
-        return None
+        return self._keep_the_rest(path, "; ".join(faults)) if faults else None
 
     def set(self, **changes: object) -> None:
         values = Settings.model_validate(self.values.model_dump() | changes)
@@ -59,6 +59,15 @@ class Preferences(QObject):
         """Finishes writing, and saves nothing more."""
         self._path = None
         finish_disk_work()
+
+    def _keep_the_rest(self, path: Path, faults: str) -> KnownError:
+        try:
+            kept = set_aside(path)
+        except OSError:
+            self._path = None  # saving would overwrite what the person typed
+            return KnownError("widgets.SETTINGS_INVALID_IN_PLACE", path=path, cause=faults)
+        self._save()
+        return KnownError("widgets.SETTINGS_INVALID", path=kept, cause=faults)
 
     def _start_afresh(self, damaged: Path, cause: str) -> KnownError:
         self.values = Settings()

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from quarterdeck.domain.base import Model
 from quarterdeck.domain.errors import KnownError
@@ -31,12 +31,21 @@ class Settings(Model):
     state: dict[str, Any] = {}  # geometry, splitters, selection
 
 
-def read_settings(path: Path) -> Settings:
-    """A missing or empty file gives the defaults. Raises KnownError, ValidationError or OSError."""
+def read_settings(path: Path) -> tuple[Settings, list[str]]:
+    """The settings, and what is wrong with each value for which the default stands in.
+
+    A missing or empty file gives the defaults. Raises KnownError, ValidationError or OSError for an unreadable one.
+    """
     try:
-        return Settings.model_validate_json(read_text(path).strip() or "{}")
+        values = TypeAdapter(dict[str, Any]).validate_json(read_text(path).strip() or "{}")
     except FileNotFoundError:
-        return Settings()
+        return Settings(), []
+    try:
+        return Settings.model_validate(values), []
+    except ValidationError as error:
+        faults = {each["loc"][0]: each["msg"] for each in error.errors()}
+    usable = {name: value for name, value in values.items() if name not in faults}
+    return Settings.model_validate(usable), [f"{name}: {fault}" for name, fault in faults.items()]
 
 
 def write_settings(path: Path, text: str) -> None:

@@ -255,7 +255,9 @@ def add_task_actions(
     for entry in task_entries(target.link, target.task, worker):
         action = entry.action
         if entry.agents is None:
-            menu.add(entry.label, partial(start, action, target), icon=action.icon)
+            added = menu.add(entry.label, partial(start, action, target), icon=action.icon)
+            if action.name == "accept" and target.task.has_changes:
+                menu.explain(added, Tr("actions.accept_hint"))
             continue
         submenu = menu.submenu(entry.label, icon=action.icon)
         submenu.setEnabled(bool(entry.agents))

@@ -120,7 +120,7 @@ def _entered(field: FormField, given: list[str]) -> Any:
         return bool(given)
     if field.control == "line":
         return next((text for text in given if text.strip()), None)
-    chosen = [value for index, (value, _) in enumerate(field.choices) if str(index) in given]
+    chosen = [choice.value for index, choice in enumerate(field.choices) if str(index) in given]
     if not chosen:
         return None
     return chosen if field.control == "ticks" else chosen[0]

@@ -10,6 +10,7 @@ from aiohttp import web
 from markupsafe import Markup
 
 from quarterdeck.domain import web as paths
+from quarterdeck.domain.fences import for_reading, is_from_engine
 from quarterdeck.present import (
     actions,
     cards,
@@ -22,6 +23,7 @@ from quarterdeck.present import (
     tool_calls,
     verdicts,
 )
+from quarterdeck.present.briefs import brief_heading
 from quarterdeck.present.titles import title_of
 from quarterdeck.text import amounts, i18n
 from quarterdeck.text.assets import asset
@@ -42,6 +44,7 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     ),
     *(requests.request_heading, requests.request_words, requests.choices_of, requests.request_outcome),
     *(plain_text.visible, plain_text.one_line, plain_text.is_safe_link, plain_text.as_terminal_shows),
+    *(brief_heading, for_reading, is_from_engine),
     *(verdicts.verdict_fact, verdicts.review_fact, code.patch_of, diff_lines.rows_of),
 )
 # These escape their input themselves.

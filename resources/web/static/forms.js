@@ -29,7 +29,7 @@ export function restore(form) {
   const saved = read(`draft/${form.dataset.draft}`);
   for (const field of saved ? form.querySelectorAll(TYPED) : []) {
     const values = saved[field.name] ?? [];
-    if (field.type === "checkbox") field.checked = values.includes(field.value);
+    if (field.type === "checkbox" || field.type === "radio") field.checked = values.includes(field.value);
     else if (values.length) field.value = values[0];
   }
   if (form.querySelector(".files")) showFiles(form);

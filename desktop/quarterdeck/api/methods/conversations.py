@@ -176,6 +176,14 @@ class Fork(Command, Returns[Conversation]):
     summary: bool = False
 
 
+class EditNeedsSummary(Query, Returns[bool]):
+    """Whether the agent cannot go back to this message, so that an edit of it must set `summary`."""
+
+    method = "conversation.edit_needs_summary"
+    conversation: str
+    position: int
+
+
 class EditMessage(Command, Returns[Sent]):
     """Resends from an earlier message in a new conversation. The old branch stays, with `replaced_by` set."""
 

@@ -10,6 +10,7 @@ from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.conversations import Conversation
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.titles import title_from_message
+from quarterdeck.engine.conversations.fork_points import point_from_replay, replay_has_points
 from quarterdeck.engine.core.conversation_rows import new_row
 from quarterdeck.engine.core.core import Service
 from quarterdeck.engine.core.lookup import find_conversation
@@ -60,14 +61,6 @@ class Forks(Service):
     async def edit(
         self, caller: Caller, conversation: str, position: int, text: str, *, by_summary: bool
     ) -> MessageRow:
-        def look(tx: Tx) -> tuple[ConversationRow, str | None, bool]:
-            source = find_conversation(tx, conversation)
-            transcript = Transcript(tx, source.id)
-            if transcript.get(position).role != "user":
-                raise KnownError("forks.NOT_THE_PERSONS_MESSAGE", position=position)
-            message = tx.first(MessageRow, MessageRow.conversation == source.id, MessageRow.position == position)
-            return source, message.fork_point if message else None, bool(summary(tx, source.id, position))
-
         def switch(tx: Tx) -> MessageRow:
             old = tx.conversation(source.id)
             new = tx.conversation(branch.id)
@@ -89,9 +82,11 @@ class Forks(Service):
         check_text(text)
         if earlier := await self.store.read(lambda tx: earlier_try(tx, caller)):
             return earlier
-        source, point, has_history = await self.store.read(look)
+        source, point, has_history = await self.store.read(lambda tx: _to_edit(tx, conversation, position))
         native = has_history and not by_summary
         if native:
+            if point is None and await self._can_go_back(source, None):
+                point = await point_from_replay(self.core, source, position)
             await self._require_fork(source, possible=point is not None)
         async with self._branch(caller, source, position, native=native, point=point) as branch:
             await self.core.turns.stop(source.id)
@@ -99,6 +94,16 @@ class Forks(Service):
             if source.kind == "worker":
                 await self.core.sessions.close(branch.id)
             return await self.store.write(switch)
+
+    async def edit_needs_summary(self, conversation: str, position: int) -> bool:
+        source, point, has_history = await self.store.read(lambda tx: _to_edit(tx, conversation, position))
+        return has_history and not await self._can_go_back(source, point)
+
+    async def _can_go_back(self, source: ConversationRow, point: str | None) -> bool:
+        handshake = (await self.core.agents.usable(source.agent)).handshake
+        if not (source.session and handshake and handshake.capabilities.fork):
+            return False
+        return point is not None or replay_has_points(source, handshake)
 
     async def _require_fork(self, source: ConversationRow, *, possible: bool) -> None:
         handshake = (await self.core.agents.usable(source.agent)).handshake
@@ -154,6 +159,15 @@ class Forks(Service):
         start = head if is_clean else await commit_tree(origin, tree, [head], "Uncommitted edits that a fork was given")
         await set_ref(origin, f"refs/quarterdeck/forks/{name}", start)
         return folder / within, branch, start
+
+
+def _to_edit(tx: Tx, conversation: str, position: int) -> tuple[ConversationRow, str | None, bool]:
+    """The conversation, the point before the message, and whether anything was said before it."""
+    source = find_conversation(tx, conversation)
+    if Transcript(tx, source.id).get(position).role != "user":
+        raise KnownError("forks.NOT_THE_PERSONS_MESSAGE", position=position)
+    message = tx.first(MessageRow, MessageRow.conversation == source.id, MessageRow.position == position)
+    return source, message.fork_point if message else None, bool(summary(tx, source.id, position))
 
 
 def _copy(

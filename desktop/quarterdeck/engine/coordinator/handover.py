@@ -57,7 +57,8 @@ def hand_over(tx: Tx, project: ProjectRow, agent: str, caller: Caller | None = N
     new.prefix = old.prefix
     new.chosen = old.chosen if agent == old.agent else {}
     Transcript(tx, new.id).note(Phrase.of("coordinator.took_over", agent=agent, earlier=old.agent))
-    brief = queue_message(tx, new, from_engine(recap_of(summary(tx, old.id)) or "", _TAKE_OVER), caller=caller)
+    text = from_engine(recap_of(summary(tx, old.id)) or "", _TAKE_OVER)
+    brief = queue_message(tx, new, text, caller=caller, subject=Phrase.of("chat.about_handover"))
     _pass_charge(tx, old, new)
     old.replaced_by = new.id
     old.trouble = None
@@ -75,7 +76,7 @@ def after_turn(tx: Tx, row: ConversationRow, message: MessageRow, outcome: Outco
         if message.text == _SAVE:
             hand_over(tx, project, row.agent)
     elif outcome.completed and _is_nearly_full(row) and not _is_asked_to_save(tx, row):
-        queue_message(tx, row, _SAVE)
+        queue_message(tx, row, _SAVE, subject=Phrase.of("chat.about_saving"))
 
 
 def _is_nearly_full(row: ConversationRow) -> bool:

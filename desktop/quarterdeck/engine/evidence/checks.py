@@ -203,7 +203,8 @@ def _check_failed(tx: Tx, context: TaskContext, check: Check, explanation: str) 
         fenced("failed tests" if check.tests and check.tests.failed else "check log", explanation, 6500),
     )
     returned = Phrase.of("tasks.returned_check")
-    if task.unreported and not check.fails_as_base and send_back(tx, context, returned, message):
+    asked = Phrase.of("chat.about_check")
+    if task.unreported and not check.fails_as_base and send_back(tx, context, returned, message, subject=asked):
         context.note(tx, returned, explanation)
         return
     problem = Phrase.of(key, command=check.command, minutes=minutes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.fences import from_engine
@@ -32,7 +33,8 @@ def send_findings(tx: Tx, caller: Caller, context: TaskContext, names: Sequence[
         paragraphs.append(
             f"`{task.base}` has been merged into your worktree. Resolve the markers by editing the files."
         )
-    queue_message(tx, context.worker, from_engine(*paragraphs), caller=caller)
+    subject = Phrase.of("chat.about_findings", count=len(chosen))
+    queue_message(tx, context.worker, from_engine(*paragraphs), caller=caller, subject=subject)
     task.findings = [each.model_copy(update={"sent": each.sent or each in chosen}) for each in task.findings or []]
     context.worker.unread = False
     return context.view(tx)

@@ -72,7 +72,8 @@ class TaskActions:
             context.task.returns = 0
             context.task.question = None
             expire_questions(tx, context)
-            messages.queue_message(tx, worker, text, now=now)
+            subject = Phrase.of("chat.about_follow_up")
+            messages.queue_message(tx, worker, text, now=now, subject=subject)
 
         return await self._act(caller, project, named, send)
 
@@ -123,7 +124,8 @@ class TaskActions:
             transitions.resumed(task, by_person=caller.is_person)
             worker.archived = False
             if task.phase == "finished" and worker.trouble:
-                messages.queue_message(tx, worker, f"This is still open: {worker.trouble.reason.in_english()}")
+                reminder = f"This is still open: {worker.trouble.reason.in_english()}"
+                messages.queue_message(tx, worker, reminder, subject=Phrase.of("chat.about_going_on"))
             expire_questions(tx, context)
             messages.resume(tx, worker)
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from quarterdeck.domain.callers import Caller
-from quarterdeck.domain.diffs import Diff, DiffScope, LineComment, TaskFile
+from quarterdeck.domain.diffs import Diff, DiffScope, LineComment, ReviewDraft, TaskFile
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.limits import INLINE_BODY_BYTES
 from quarterdeck.domain.tasks import Task
 from quarterdeck.engine.core.core import Core
 from quarterdeck.engine.core.turns.messages import queue_message
@@ -108,7 +109,10 @@ class Reviewing:
             if comments:
                 current.task.sent_comments = list(comments)
             if comments or text.strip():
-                queue_message(tx, current.worker, review_message(comments, text), role="user", caller=caller)
+                message = queue_message(tx, current.worker, review_message(comments, text), role="user", caller=caller)
+                if comments and len(message.text.encode()) <= INLINE_BODY_BYTES:  # a longer one is shown in parts
+                    ordered = sorted(comments, key=lambda each: (each.path, each.line))
+                    message.review = ReviewDraft(comments=ordered, summary=text.strip())
             return current.view(tx)
 
         return await self._store.write(send)

@@ -139,7 +139,9 @@ class Reviews(Service):
             if not earlier_try(tx, caller):
                 require("send-review", context.facts(tx, caller))
                 assert context.task.review is not None
-                queue_message(tx, context.worker, message_for_worker(context.task.review), caller=caller)
+                review = context.task.review
+                subject = Phrase.of("chat.about_review", agent=review.agent)
+                queue_message(tx, context.worker, message_for_worker(review), caller=caller, subject=subject)
                 context.task.returns = 0
                 context.worker.unread = False
             return context.view(tx)

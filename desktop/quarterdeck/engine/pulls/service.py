@@ -133,7 +133,8 @@ class Pulls(Service):
                     *(r.id for r in remarks),
                 ]
                 change_details(tx, current, sent=sent)
-                queue_message(tx, current.worker, message, caller=caller)
+                subject = Phrase.of("chat.about_pull_request", number=number)
+                queue_message(tx, current.worker, message, caller=caller, subject=subject)
                 return current.view(tx)
 
             return await self.store.write(send)

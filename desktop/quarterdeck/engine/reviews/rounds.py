@@ -71,7 +71,7 @@ class Rounds:
             return task.reviews_by_rule
         has_verdict = reviewed.task.review is not None and reviewed.task.review.task == reviewer.id
         if task.reviews_by_rule and not has_verdict and task.turns == 1:
-            queue_message(tx, reviewer.worker, _NO_VERDICT_YET)
+            queue_message(tx, reviewer.worker, _NO_VERDICT_YET, subject=Phrase.of("chat.about_verdict"))
             return True
         note_answer(tx, reviewer, reviewed)
         if task.reviews_by_rule:

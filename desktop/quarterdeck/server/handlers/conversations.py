@@ -95,6 +95,11 @@ async def fork(engine: Engine, caller: Caller, call: api.Fork) -> Conversation:
     return await engine.forks.fork(caller, call.conversation, worktree=call.worktree, by_summary=call.summary)
 
 
+@handles(api.EditNeedsSummary)
+async def edit_needs_summary(engine: Engine, caller: Caller, call: api.EditNeedsSummary) -> bool:
+    return await engine.forks.edit_needs_summary(call.conversation, call.position)
+
+
 @handles(api.EditMessage)
 async def edit(engine: Engine, caller: Caller, call: api.EditMessage) -> api.Sent:
     message = await engine.forks.edit(caller, call.conversation, call.position, call.text, by_summary=call.summary)

@@ -8,6 +8,7 @@ from sqlmodel import Field
 from quarterdeck.domain.agents import SessionOption, SlashCommand
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.conversations import Context, Guards, Kind, Marker, Trouble, Turn
+from quarterdeck.domain.diffs import ReviewDraft
 from quarterdeck.domain.entries import Attachment, WakeItem
 from quarterdeck.domain.requests import Request
 from quarterdeck.store.columns import Row, belongs_to, new_id, record, word
@@ -85,6 +86,8 @@ class MessageRow(Row, table=True):
     question: str | None = None  # the one that it answers
     attachments: list[Attachment] = record(list[Attachment], list)
     wake: list[WakeItem] = record(list[WakeItem], list)
+    subject: Phrase | None = record(Phrase)
+    review: ReviewDraft | None = record(ReviewDraft)
     state: MessageState = word("queued")
     steering: SteeringState | None = Field(default=None, sa_type=String)
     position: int | None = None  # in the transcript, once its turn has begun

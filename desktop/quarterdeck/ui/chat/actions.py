@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from quarterdeck.api.methods.conversations import Archive, EditMessage, Export, Fork, Rename
+from quarterdeck.api.methods.conversations import Archive, EditMessage, EditNeedsSummary, Export, Fork, Rename
 from quarterdeck.api.methods.coordinators import PromoteFork, ReplaceCoordinator
 from quarterdeck.api.methods.task_files import MakeTask
 from quarterdeck.api.wire import new_request_id
@@ -116,9 +117,18 @@ class ConversationActions:
         spawn(self._owner, self._link.call(MakeTask(conversation=conversation.id)))
 
     def edit_message(self, conversation: Conversation, position: int, text: str) -> None:
+        async def ask() -> None:
+            summary = False
+            with suppress(KnownError):  # an older engine says so only when the message is sent
+                summary = await self._link.call(EditNeedsSummary(conversation=conversation.id, position=position))
+            self._open_editor(conversation, position, text, summary=summary)
+
+        spawn(self._owner, ask(), key="edit")
+
+    def _open_editor(self, conversation: Conversation, position: int, text: str, *, summary: bool) -> None:
         editor = GrowingEdit(Tr("chat.edit_message"), text, lines=14, bare=False)
         editor.setMinimumHeight(96)
-        summary = False
+        cannot_go_back = KnownError("chat.CANNOT_GO_BACK", agent=agent_label(self._link, conversation))
 
         async def resend() -> None:
             nonlocal summary
@@ -132,12 +142,15 @@ class ConversationActions:
                     raise
                 summary = True
                 dialog.action_button.set_text(Tr("chat.resend_with_summary"))
-                raise KnownError("chat.CANNOT_GO_BACK", agent=agent_label(self._link, conversation)) from error
+                raise cannot_go_back from error
 
         hint = Label(Tr("chat.edit_note"), "small", "muted", wrap=True)
         dialog = Dialog(
             self._owner, Tr("chat.edit_message"), editor, hint, action=Tr("chat.resend"), submit=resend, width=560
         )
+        if summary:
+            dialog.banner.show_message(cannot_go_back, "warning")
+            dialog.action_button.set_text(Tr("chat.resend_with_summary"))
         editor.submitted.connect(dialog.submit)
         dialog.open()
         editor.setFocus()

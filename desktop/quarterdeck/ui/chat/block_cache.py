@@ -3,11 +3,13 @@
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from quarterdeck.domain.entries import Entry
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.chat.blocks import Block, DividerBlock
+from quarterdeck.ui.chat.blocks import Block, DividerBlock, LineBlock
 from quarterdeck.ui.chat.entry_view import EntryActions, EntryView, starts_unfolded
+from quarterdeck.ui.chat.read_runs import run_at, run_heading
 from quarterdeck.ui.chat.rows import Rows
 
 KEPT_LAYOUTS = 250
@@ -22,6 +24,12 @@ class _Built:
     blocks: Sequence[Block] = ()
 
 
+@dataclass(slots=True)
+class _Run:
+    rows: range
+    heading: LineBlock
+
+
 class BlockCache:
     """The blocks of each row of a transcript. Its last row, after the entries, is `footer`."""
 
@@ -34,6 +42,10 @@ class BlockCache:
         self.laid_out: OrderedDict[Block, None] = OrderedDict()
         self._built: OrderedDict[int, _Built] = OrderedDict()
         self._toggled: set[int] = set()
+        self._runs: dict[int, _Run] = {}  # by each of their rows, until an entry changes
+        self._shown_in_runs: set[int] = set()
+        self._hidden = Block()
+        rows.changed.connect(self._runs.clear)
         self._awaited = Block(above=48, provisional=True)
         self._divider = DividerBlock(source=tr("chat.handover"), above=16, below=16)
 
@@ -46,6 +58,37 @@ class BlockCache:
             if row == self.rows.span.stop:
                 return [self.footer]
             return [self._divider if self.rows.is_divider(row) else self._awaited]
+        run = self._run_at(row)
+        if run is None:
+            return self._entry_blocks(row, entry)
+        heading = [run.heading] if row == run.rows.start else []
+        if run.heading.unfolded:
+            return [*heading, *self._entry_blocks(row, entry)]
+        return heading or [self._hidden]
+
+    def _run_at(self, row: int) -> _Run | None:
+        if row not in self._runs and (rows := run_at(self.rows.entries, row)):
+            heading = LineBlock(
+                source=run_heading(self.rows.entries, rows),
+                icon="file-text",
+                unfolded=any(each in self._shown_in_runs or each in self._toggled for each in rows),
+                action=partial(self._actions.toggle_run, rows.start),
+            )
+            self._runs |= dict.fromkeys(rows, _Run(rows, heading))
+        return self._runs.get(row)
+
+    def toggle_run(self, row: int) -> None:
+        if (run := self._run_at(row)) is None:
+            return
+        if run.heading.unfolded:
+            self._shown_in_runs.difference_update(run.rows)
+            for each in self._toggled.intersection(run.rows):
+                self.toggle(each)
+        else:
+            self._shown_in_runs.add(row)
+        self._runs.clear()
+
+    def _entry_blocks(self, row: int, entry: Entry) -> Sequence[Block]:
         built = self._built.get(row) or self._built.setdefault(row, _Built(EntryView(row, self._actions)))
         self._built.move_to_end(row)
         if built.entry is not entry:
@@ -66,12 +109,17 @@ class BlockCache:
 
     def rough_height(self, row: int) -> int:
         entry = self.rows.entries.get(row)
+        if (run := self._run_at(row)) and not run.heading.unfolded and row != run.rows.start:
+            return 1
         if entry is None or not (entry.role in _PROSE_ROLES or row in self._toggled):
             return 30
         return 40 + len(entry.text) * 250 // self.width
 
     def toggle(self, row: int) -> None:
         self._toggled ^= {row}
+        if row in self._runs:
+            self._shown_in_runs.add(row)
+            self._runs.clear()
         if built := self._built.get(row):
             built.entry = None
 
@@ -85,6 +133,7 @@ class BlockCache:
             block.release()
         self.laid_out.clear()
         self._built.clear()
+        self._runs.clear()
 
     def forget_looks(self) -> None:
         """After a change of theme or language."""

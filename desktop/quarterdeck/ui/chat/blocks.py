@@ -290,6 +290,21 @@ class DividerBlock(Block):
 
 
 @dataclass(eq=False, kw_only=True)
+class TimeBlock(Block):
+    """When the person's message was sent. It is not copied with the text."""
+
+    label: str
+
+    def _fit(self) -> None:
+        self.inner.setHeight(line_height("small"))
+
+    def paint(self, painter: QPainter, selected: tuple[int, int] | None, words: Sequence[str], lit: bool) -> None:
+        painter.setFont(theme().font("small"))
+        painter.setPen(theme().color("muted"))
+        painter.drawText(self.inner.adjusted(0, 0, -4, 0), Qt.AlignmentFlag.AlignRight, self.label)
+
+
+@dataclass(eq=False, kw_only=True)
 class WorkingBlock(Block):
     """The last line while a turn runs."""
 

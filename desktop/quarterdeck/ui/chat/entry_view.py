@@ -2,22 +2,36 @@
 
 from collections.abc import Callable
 from functools import partial
+from textwrap import dedent
 from typing import Any, Protocol, get_args
 
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QWidget
 
+from quarterdeck.domain.diffs import ReviewDraft
 from quarterdeck.domain.entries import Attachment, Entry, Role, ToolCall, WakeItem
+from quarterdeck.domain.fences import for_reading, is_from_engine
 from quarterdeck.domain.requests import Request
+from quarterdeck.present.briefs import brief_heading
 from quarterdeck.present.code import patch_of
 from quarterdeck.present.markdown import plain_html
 from quarterdeck.present.plain_text import as_terminal_shows, one_line
 from quarterdeck.present.requests import request_outcome
 from quarterdeck.present.tool_calls import tool_note, tool_title_and_icon
 from quarterdeck.text.i18n import tr
-from quarterdeck.ui.chat.blocks import ICON_ROOM, Block, BubbleBlock, LineBlock, Target, TextBlock, WidgetBlock
+from quarterdeck.ui.chat.blocks import (
+    ICON_ROOM,
+    Block,
+    BubbleBlock,
+    LineBlock,
+    Target,
+    TextBlock,
+    TimeBlock,
+    WidgetBlock,
+)
 from quarterdeck.ui.chat.pieces import cut_plain
 from quarterdeck.ui.chat.prose import Prose, code_blocks
+from quarterdeck.ui.widgets.times import moment
 
 _STEP_LOOKS = {"completed": ("circle-check", "success", "muted"), "in_progress": ("circle-dot", "accent", "text")}
 _WAKE_ICONS = {"question": "message-circle-question-mark", "trigger": "zap", "overlap": "triangle-alert"}
@@ -29,6 +43,7 @@ class EntryActions(Protocol):
     """What the parts of an entry do. `row` is the entry's place in the transcript."""
 
     def toggle(self, row: int) -> None: ...
+    def toggle_run(self, row: int) -> None: ...
     def copy_entry(self, row: int) -> None: ...
     def edit(self, row: int) -> None: ...
     def can_edit(self, row: int) -> bool: ...
@@ -41,11 +56,31 @@ class EntryActions(Protocol):
 def starts_unfolded(entry: Entry) -> bool:
     if entry.phrase and entry.phrase.key == "forks.from_summary":
         return len(entry.details) <= _SHORT_BRIEF
-    return entry.role == "brief" and len(entry.text) <= _SHORT_BRIEF
+    return entry.role == "brief" and len(entry.text) <= _SHORT_BRIEF and not is_from_engine(entry.text)
 
 
 def _plain(text: str, **look: Any) -> list[Block]:
     return [TextBlock(html=partial(plain_html, part), source=part, **look) for part in cut_plain(text)]
+
+
+def _time_of(entry: Entry) -> str:
+    return moment(entry.at) if entry.at else ""
+
+
+def _bubble(text: str, **look: Any) -> list[Block]:
+    return [BubbleBlock(html=partial(plain_html, part), source=part, **look) for part in cut_plain(text)]
+
+
+def _review_bubble(review: ReviewDraft) -> list[Block]:
+    blocks = _bubble(tr("chat.review_with_comments", count=len(review.comments)), font="strong")
+    blocks += _bubble(review.summary)
+    for comment in review.comments:
+        place = f"{comment.path}:{comment.line}"
+        blocks.append(BubbleBlock(html=lambda: "", font="small"))  # an empty line
+        blocks += _bubble(tr("chat.before_the_change", place=place) if comment.side == "old" else place, font="mono")
+        blocks += _bubble(dedent(comment.quote), font="mono", tone="muted")
+        blocks += _bubble(comment.text.strip())
+    return blocks
 
 
 def _boxed(blocks: list[Block], panel: str, gap: int = _GAP) -> list[Block]:
@@ -85,7 +120,8 @@ class EntryView:
     def _markdown(self, entry: Entry, **look: Any) -> list[Block]:
         if entry.role not in self._prose:
             self._prose[entry.role] = Prose(**look)
-        return self._prose[entry.role].blocks(entry.text)
+        text = for_reading(entry.text) if entry.role in ("brief", "wake") else entry.text
+        return self._prose[entry.role].blocks(text)
 
     def _rest(self, entry: Entry, indent: int = ICON_ROOM) -> list[Block]:
         if entry.size <= len(entry.text):
@@ -100,8 +136,7 @@ class EntryView:
         return Target(tr("chat.copy_message"), self._do(self._actions.copy_entry), "copy")
 
     def _user(self, entry: Entry) -> list[Block]:
-        parts = cut_plain(entry.text)
-        bubble: list[Block] = [BubbleBlock(html=partial(plain_html, part), source=part) for part in parts]
+        bubble = _review_bubble(entry.review) if entry.review else _bubble(entry.text)
         if bubble:
             edit = Target(tr("chat.edit_message"), self._do(self._actions.edit), "pencil")
             bubble[0].buttons = [self._copy_button(), *[edit] * self._actions.can_edit(self._row)]
@@ -115,7 +150,13 @@ class EntryView:
             )
             for file in entry.attachments
         ]
-        return [Block(above=14), *_boxed(bubble, "bubble", 2), *self._rest(entry), *files, Block(above=_GAP)]
+        return [
+            TimeBlock(label=_time_of(entry), above=6),
+            *_boxed(bubble, "bubble", 2),
+            *self._rest(entry),
+            *files,
+            Block(above=_GAP),
+        ]
 
     def _agent(self, entry: Entry) -> list[Block]:
         if not (prose := self._markdown(entry)):
@@ -131,7 +172,8 @@ class EntryView:
         return [self._fold(tr("chat.thinking"), "brain"), *prose, *self._rest(entry), Block(above=_GAP)]
 
     def _brief(self, entry: Entry) -> list[Block]:
-        head = self._fold(tr("chat.brief"), "scroll-text", above=_GAP)
+        heading = brief_heading(entry.model_dump(include={"text", "subject"}))
+        head = self._fold(heading, "scroll-text", note=_time_of(entry), above=_GAP)
         if not self._unfolded:
             return [head]
         return [head, *self._markdown(entry, tone="muted", indent=ICON_ROOM), *self._rest(entry), Block(above=_GAP)]
@@ -171,11 +213,12 @@ class EntryView:
         return _boxed(blocks, "code") if entry.plan else []
 
     def _wake(self, entry: Entry) -> list[Block]:
-        head = self._fold(tr("chat.wake", count=len(entry.wake) or 1), "bell", icon_tone="accent")
+        head = self._fold(tr("chat.wake", count=len(entry.wake) or 1), "bell", icon_tone="accent", note=_time_of(entry))
         blocks = [head, *map(self._wake_item, entry.wake)]
-        if self._unfolded:
-            blocks += _plain(entry.text, font="mono", tone="muted") + self._rest(entry, 0)
-        return _boxed(blocks, "accent_soft")
+        card = _boxed(blocks, "accent_soft")
+        if not self._unfolded:
+            return card
+        return [*card, *self._markdown(entry, tone="muted", indent=ICON_ROOM), *self._rest(entry), Block(above=_GAP)]
 
     def _wake_item(self, item: WakeItem) -> Block:
         return LineBlock(

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.present.forms import FormField, fields_of
+from quarterdeck.ui.chat.choices import Choices
 from quarterdeck.ui.widgets import CheckBox, Field, LineEdit, Select, Surface, Tr, column
 
 
@@ -42,15 +43,17 @@ class SchemaForm(Surface):
             box = CheckBox(field.title, default is True)
             return box, box.isChecked
         if field.control == "ticks":
-            boxes = {CheckBox(name, value in default): value for value, name in choices}
-            group = Surface("plain", column(*boxes, spacing=6))
-            return group, lambda: [value for box, value in boxes.items() if box.isChecked()] or None
+            ticks = Choices(field)
+            return ticks, lambda: ticks.chosen() or None
+        if field.control == "radios":
+            radios = Choices(field)
+            return radios, lambda: next(iter(radios.chosen()), None)
         if field.control == "select":
-            current = next((str(index) for index, (value, _) in enumerate(choices) if value == default), "")
-            items = [(str(index), name) for index, (_, name) in enumerate(choices)]
+            current = next((str(index) for index, each in enumerate(choices) if each.value == default), "")
+            items = [(str(index), each.name) for index, each in enumerate(choices)]
             select = Select(field.title, [("", Tr("chat.choose")), *items], current)
             select.setMinimumWidth(80)
-            return select, lambda: choices[int(select.current)][0] if select.current else None
+            return select, lambda: choices[int(select.current)].value if select.current else None
         line = LineEdit(field.example, "" if default is None else str(default))
         line.returnPressed.connect(self.submitted)
         return line, lambda: line.text() if line.text().strip() else None

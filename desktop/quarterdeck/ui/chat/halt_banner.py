@@ -44,12 +44,15 @@ class HaltBanner(Banner):
     """Says why a conversation has halted, and offers the way on."""
 
     conversation_requested = Signal(str)
+    sign_in_requested = Signal()
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
         self._conversation: Conversation | None = None
         self.other_agent = Button(Tr("actions.other_agent"), "link", on_click=self._offer_agents)
+        self.sign_in = Button(Tr("chat.sign_in"), "link", on_click=self.sign_in_requested.emit)
+        self.buttons.insertWidget(0, self.sign_in)
         self.buttons.addWidget(self.other_agent)
 
     def show_conversation(self, conversation: Conversation, last: Entry | None) -> None:
@@ -59,6 +62,7 @@ class HaltBanner(Banner):
         task = conversation.task
         can_hand_over = bool(trouble and task and "resume" in task.actions and not conversation.archived)
         self.other_agent.setVisible(can_hand_over and bool(ready_agents(self._link, besides=conversation.agent)))
+        self.sign_in.setVisible(trouble is not None and trouble.reason.code == "AGENT_SIGNED_OUT")
         resume = Resume(conversation=conversation.id)
         if successor := conversation.replaced_by:
             opening = partial(self.conversation_requested.emit, successor)

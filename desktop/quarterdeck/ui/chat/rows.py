@@ -44,6 +44,7 @@ class Rows(QObject):
         self.loaded = False
         self._stale: set[int] = set()
         self._wanted: set[int] = set()
+        self._near = 0  # rows on and around the screen; folded runs of reads make them many
         self._broken = False
         self._reading = asyncio.Lock()
         self._heard: list[EntryChanged | EntryGrew] | None = None
@@ -89,6 +90,7 @@ class Rows(QObject):
     def prepare(self, near: range) -> None:
         """Fetches ahead of the reader, and forgets requests for rows that a dragged scrollbar has left behind."""
         self._wanted = {row for row in self._wanted if row in near}
+        self._near = len(near)
         self.get(max(near.start, self.span.start))
         self.get(min(near.stop, self.span.stop) - 1)
         if self._earlier and self.loaded and near.start < self.span.start and not self._broken:
@@ -225,7 +227,8 @@ class Rows(QObject):
 
     def _trim(self) -> None:
         characters = sum(len(entry.text) for entry in self.entries.values())
-        while len(self.entries) > (2 * PAGE if characters > _KEPT_CHARACTERS else KEPT_ENTRIES):
+        fewest = self._near + 2 * PAGE
+        while len(self.entries) > (fewest if characters > _KEPT_CHARACTERS else max(fewest, KEPT_ENTRIES)):
             row, entry = self.entries.popitem(last=False)
             characters -= len(entry.text)
             self._stale.discard(row)

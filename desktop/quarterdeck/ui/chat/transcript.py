@@ -141,6 +141,11 @@ class Transcript(InteractiveCanvas):
             self.block_cache.toggle(row)
             self._keep_in_place(row)
 
+    def toggle_run(self, row: int) -> None:
+        if self.block_cache:
+            self.block_cache.toggle_run(row)
+            self._keep_in_place(row)
+
     def _keep_in_place(self, row: int) -> None:
         if first := next((each for each in self.placed if each.spot.row == row), None):
             self.go_to(first.spot, first.top)

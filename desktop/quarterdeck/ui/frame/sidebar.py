@@ -15,7 +15,21 @@ from quarterdeck.ui.shell.branding import AppMark
 from quarterdeck.ui.shell.pages import LiveView
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme
-from quarterdeck.ui.widgets import STRETCH, IconButton, Label, Mark, Row, RowList, Surface, Tabs, Tr, column, row, spawn
+from quarterdeck.ui.widgets import (
+    STRETCH,
+    IconButton,
+    Label,
+    Mark,
+    Row,
+    RowList,
+    Surface,
+    Tabs,
+    Tr,
+    bind_text,
+    column,
+    row,
+    spawn,
+)
 
 _MOST_CONVERSATIONS = 200  # the quick switcher and search reach the rest
 _LEAST_EMS = 15
@@ -31,6 +45,7 @@ class _ScopeSwitch(Tabs):
 
     def __init__(self) -> None:
         super().__init__([("mine", Tr("board.mine")), ("all", Tr("board.all"))], "segmented")
+        bind_text(self, self.setToolTip, Tr("board.scope_hint"))
         self._follow()
         self.chosen.connect(lambda scope: preferences().set(everyone=scope == "all"))
         preferences().changed.connect(self._follow)

@@ -24,6 +24,7 @@ from quarterdeck.ui.removal import finish_removals
 from quarterdeck.ui.review.unsent import move_old_reviews
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.palette import Palette
+from quarterdeck.ui.shell.traffic import TrafficLog
 from quarterdeck.ui.shell.workspace import Location, PageName, Workspace
 from quarterdeck.ui.task_actions import TASK_ACTIONS
 from quarterdeck.ui.theme import HEADER_HEIGHT, theme
@@ -97,6 +98,8 @@ class MainWindow(QMainWindow):
                 )
         workspace.moved.connect(self._show_location)
         workspace.changed.connect(self._show_strip)
+        TrafficLog.of(link)
+        workspace.link_added.connect(TrafficLog.of)
         move_old_reviews(link)
         workspace.link_added.connect(move_old_reviews)
         workspace.link_removed.connect(self._drop_pages)

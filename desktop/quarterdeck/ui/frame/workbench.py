@@ -43,6 +43,8 @@ class Workbench(Splitter):
         pane = ConversationPane(self._link)
         pane.conversation_requested.connect(self.open_conversation)
         pane.menu_opening.connect(partial(add_developer_entries, self, self._workspace, self._link))
+        agents = Location("settings", self._link, tab="agents")
+        pane.banner.sign_in_requested.connect(lambda: self._workspace.go(agents))
         pane.transcript.path_activated.connect(self._open_path)
         return pane
 

@@ -14,8 +14,8 @@ from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.events import Traffic
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.shell.pages import Page
+from quarterdeck.ui.shell.traffic import KEPT, TrafficLog
 from quarterdeck.ui.shell.workspace import Location, Workspace
 from quarterdeck.ui.widgets import (
     STRETCH,
@@ -36,7 +36,6 @@ from quarterdeck.ui.widgets import (
     spawn,
 )
 
-_KEPT = 1000
 _BATCH_MS = 200
 _BODY_CHARACTERS = 200_000
 
@@ -59,15 +58,15 @@ def _gist(message: Json) -> str:
 
 
 class DeveloperPage(Page):
-    """Traffic is watched from the first visit until Developer mode is switched off, so none is missed elsewhere."""
+    """The ACP inspector and the event log."""
 
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
         self._link = link
-        self._logs: dict[str, deque[Row]] = {"traffic": deque(maxlen=_KEPT), "events": deque(maxlen=_KEPT)}
+        self._logs: dict[str, deque[Row]] = {"traffic": deque(maxlen=KEPT), "events": deque(maxlen=KEPT)}
         self._numbers = count()
-        self._seq = max(0, link.seq - _KEPT)
-        self._watching = False
+        self._seq = max(0, link.seq - KEPT)
+        self._traffic = TrafficLog.of(link)
         self.tabs = Tabs([("traffic", Tr("developer.inspector")), ("events", Tr("developer.events"))])
         self.filter = LineEdit(Tr("projects_ui.filter"))
         self.filter.setFixedWidth(240)
@@ -87,20 +86,13 @@ class DeveloperPage(Page):
         self.tabs.chosen.connect(self.refresh)
         self.filter.textChanged.connect(self._show_rows)
         self.rows.selectionModel().currentChanged.connect(self._show_body)
-        link.signalled.connect(self._on_signal)
+        for message in self._traffic.messages:
+            self._add_traffic(message)
+        self._traffic.added.connect(self._add_traffic)
         link.logged.connect(self._soon)
-        preferences().changed.connect(self._follow_setting)
 
     def show_location(self, location: Location) -> None:
         self.tabs.choose(location.tab)
-        if not self._watching:
-            self._watching = True
-            spawn(self, self._link.watch("traffic"))
-
-    def _follow_setting(self) -> None:
-        if self._watching and not preferences().values.developer_mode:
-            self._watching = False
-            self._link.unwatch("traffic")
 
     def refresh(self) -> None:
         if self.tabs.current == "events" and self._link.online and self._link.seq > self._seq:
@@ -109,11 +101,11 @@ class DeveloperPage(Page):
 
     async def _read_events(self) -> None:
         try:
-            page = await self._link.call(ListEvents(after=max(self._seq, self._link.seq - _KEPT), limit=_KEPT))
+            page = await self._link.call(ListEvents(after=max(self._seq, self._link.seq - KEPT), limit=KEPT))
         except KnownError as error:
             if error.code != "EVENTS_GONE":
                 raise
-            page = await self._link.call(ListEvents(after=0, limit=_KEPT))  # from the oldest that is kept
+            page = await self._link.call(ListEvents(after=0, limit=KEPT))  # from the oldest that is kept
         for event in page:
             self._seq = event.seq
             self._logs["events"].append(
@@ -126,21 +118,20 @@ class DeveloperPage(Page):
             )
         self._show_rows()
 
-    def _on_signal(self, signal: object) -> None:
-        if isinstance(signal, Traffic):
-            icon = "arrow-down" if signal.direction == "in" else "arrow-up"
-            conversation = self._link.conversations.get(signal.conversation or "")
-            task = conversation.task.id if conversation and conversation.task else ""
-            trailing = f"{task} {signal.agent} · {_clock(signal.at)}"
-            row = Row(
-                str(next(self._numbers)),
-                _gist(signal.message),
-                icon=icon,
-                trailing=trailing,
-                value=_pretty(signal.message),
-            )
-            self._logs["traffic"].append(row)
-            self._soon()
+    def _add_traffic(self, signal: Traffic) -> None:
+        icon = "arrow-down" if signal.direction == "in" else "arrow-up"
+        conversation = self._link.conversations.get(signal.conversation or "")
+        task = conversation.task.id if conversation and conversation.task else ""
+        trailing = f"{task} {signal.agent} · {_clock(signal.at)}"
+        row = Row(
+            str(next(self._numbers)),
+            _gist(signal.message),
+            icon=icon,
+            trailing=trailing,
+            value=_pretty(signal.message),
+        )
+        self._logs["traffic"].append(row)
+        self._soon()
 
     def _soon(self) -> None:
         if self.isVisible() and not self._batch.isActive():

@@ -7,7 +7,7 @@ from string import Template
 from typing import Literal, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from quarterdeck.present.colors import DARK, LIGHT, Colors
@@ -17,6 +17,8 @@ Mode = Literal["system", "light", "dark"]
 FontRole = Literal["body", "control", "small", "strong", "section", "title", "heading", "mono"]
 
 _CHINESE = {"darwin": "PingFang SC", "win32": "Microsoft YaHei UI"}.get(sys.platform, "Noto Sans CJK SC")
+_UNCHOSEN = ("Sans Serif", "DejaVu Sans")  # what Qt reports where the desktop names no font
+_SANS = ("Inter", "Noto Sans", "Cantarell", "Liberation Sans", "DejaVu Sans")
 _MONOSPACE = ("JetBrains Mono", "SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono")
 _SMALLEST = 12  # Chinese is illegible below this
 _STEPS = {"control": -1, "small": -2, "section": -2, "mono": -2, "title": 2, "heading": 6}
@@ -33,6 +35,18 @@ _PALETTE = {
 }
 
 
+def latin_family(desktop: str) -> str:
+    """The desktop's font, unless it named none or a Chinese one, whose quotation marks are as wide as a character.
+
+    It must be a real family: Qt passes over an alias such as "Sans Serif", and would go on to our Chinese font.
+    """
+    named = desktop if QFontDatabase.hasFamily(desktop) else ""
+    is_chinese = QFontDatabase.WritingSystem.SimplifiedChinese in QFontDatabase.writingSystems(named)
+    if sys.platform != "linux" or (named and not is_chinese and named not in _UNCHOSEN):
+        return desktop
+    return next(filter(QFontDatabase.hasFamily, _SANS), QFontInfo(QFont(desktop)).family())
+
+
 class Theme(QObject):
     """The current colours and fonts. Applying it restyles the whole application."""
 
@@ -45,10 +59,7 @@ class Theme(QObject):
         self._fonts: dict[FontRole, QFont] = {}
         self.colors: Colors = LIGHT
         self.text_size = 0
-        family = app.font().family()
-        if family in ("Sans Serif", "DejaVu Sans") and QFontDatabase.hasFamily("Inter"):
-            family = "Inter"  # the desktop named no font of its own
-        self.families = [family, _CHINESE]
+        self.families = [latin_family(app.font().family()), _CHINESE]
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
         self.mono_families = [next(filter(QFontDatabase.hasFamily, _MONOSPACE), fixed), _CHINESE]
         app.setStyle("Fusion")

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from quarterdeck.ui.theme import icon as themed_icon
-from quarterdeck.ui.widgets.text import Text, no_mnemonic
+from quarterdeck.ui.widgets.text import Text, no_mnemonic, plain_tooltip
 
 Callback = Callable[[], object]
 
@@ -46,6 +46,11 @@ class Menu(QMenu):
             action.setChecked(checked)
         action.triggered.connect(lambda: on_click())
         return action
+
+    def explain(self, action: QAction, hint: Text) -> None:
+        """The hint shows while the pointer rests on the entry."""
+        self.setToolTipsVisible(True)
+        action.setToolTip(plain_tooltip(str(hint)))
 
     def submenu(self, text: Text, *, icon: str | None = None) -> "Menu":
         menu = Menu(self)

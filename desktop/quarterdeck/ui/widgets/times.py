@@ -43,3 +43,10 @@ def clock_time(at: float) -> str:
     return QLocale().toString(
         moment, tr("widgets.day_pattern" if time.time() - at < 300 * _DAY else "widgets.date_pattern")
     )
+
+
+def moment(at: float) -> str:
+    """The time, with its date unless that is today."""
+    then = QDateTime.fromSecsSinceEpoch(int(at))
+    clock = QLocale().toString(then.time(), QLocale.FormatType.ShortFormat)
+    return clock if then.date() == QDateTime.currentDateTime().date() else f"{clock_time(at)} {clock}"

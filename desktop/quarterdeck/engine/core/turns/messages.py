@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from quarterdeck.domain import limits
+from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
 from quarterdeck.domain.entries import Attachment
 from quarterdeck.domain.errors import KnownError
@@ -60,10 +61,12 @@ def queue_message(
     caller: Caller | None = None,
     attachments: Sequence[Attachment] = (),
     now: bool = False,
+    subject: Phrase | None = None,
 ) -> MessageRow:
     """The person's message also lifts a hold and clears a failure; anyone else's waits behind them.
 
-    With `now` it goes into the running turn, if there is one and the agent can be steered.
+    With `now` it goes into the running turn, if there is one and the agent can be steered. `subject` heads a
+    brief in the transcript; the agent does not get it.
     """
     earlier = earlier_tries(tx, caller) if caller else []
     for message in earlier:
@@ -79,6 +82,7 @@ def queue_message(
     request_id = _request_key(caller, len(earlier)) if caller else None
     message = MessageRow(conversation=row.id, role=role, text=text, attachments=list(attachments))
     message.request_id = request_id
+    message.subject = subject
     message.steering = "wanted" if now and row.turn != "idle" else None
     return tx.insert(message)
 
@@ -100,7 +104,7 @@ def resume(tx: Tx, row: ConversationRow, *, cut_short: bool = False) -> None:
     if unsent := messages_in(tx, row.id, "unsent"):
         unsent[-1].state = "queued"
     elif cut_short or row.kind == "worker":
-        queue_message(tx, row, GO_ON)
+        queue_message(tx, row, GO_ON, subject=Phrase.of("chat.about_going_on"))
 
 
 def drop_waiting_messages(tx: Tx, row: ConversationRow) -> None:
@@ -114,7 +118,8 @@ def drop_waiting_messages(tx: Tx, row: ConversationRow) -> None:
 def enter(tx: Tx, message: MessageRow) -> None:
     if message.position is None:
         transcript = Transcript(tx, message.conversation)
-        entry = transcript.add(message.role, message.text, attachments=message.attachments, wake=message.wake)
+        parts = {name: getattr(message, name) for name in ("attachments", "wake", "subject", "review")}
+        entry = transcript.add(message.role, message.text, **parts)
         message.position = entry.position
 
 

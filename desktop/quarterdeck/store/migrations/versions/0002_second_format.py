@@ -159,6 +159,12 @@ def recognise_replayed_webhooks() -> None:
 # Clients
 
 
+@step
+def say_what_a_message_is_about() -> None:
+    op.add_column("messages", sa.Column("subject", sa.Text(), nullable=True))
+    op.add_column("messages", sa.Column("review", sa.Text(), nullable=True))
+
+
 # The event log and receipts
 
 
