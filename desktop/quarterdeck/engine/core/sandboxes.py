@@ -11,6 +11,7 @@ from quarterdeck.domain.projects import listed
 from quarterdeck.repos.layout import git_folders
 from quarterdeck.store.store import Store
 from quarterdeck.store.tables.projects import ProjectRow
+from quarterdeck.store.transaction import Tx
 from quarterdeck.system.sandbox.spec import Sandbox
 
 _AREAS = ("worktrees", "checks", "projects")  # in the data folder; each has a folder for every project
@@ -56,12 +57,18 @@ async def sandbox_of_worktree(store: Store, folder: Path) -> Sandbox | None:
     area, project, *_ = (*folder.relative_to(store.home).parts, "", "")
     if area not in _AREAS:
         return None
-    projects = await store.read(lambda tx: tx.all(ProjectRow))
-    owner = next((each for each in projects if each.id == project and each.rules.sandbox), None)
+    projects = await store.read(lambda tx: tx.all(ProjectRow) if _has_sandbox(tx, project) else [])
+    owner = next((each for each in projects if each.id == project), None)
     if owner is None:
         return None
     sandbox = await asyncio.to_thread(sandbox_for, store.home, owner, projects, folder)
     return sandbox if sandbox.writable else None
+
+
+def _has_sandbox(tx: Tx, project: str) -> bool:
+    """In plain SQL, since every run of git asks."""
+    query = "SELECT 1 FROM projects WHERE id = ? AND json_extract(rules, '$.sandbox')"
+    return tx.sql(query, project).fetchone() is not None
 
 
 def _top(home: Path, folder: Path) -> Path:
