@@ -10,6 +10,9 @@ from zlib import crc32
 from quarterdeck.demo.agent_wire import Json, RpcError
 from quarterdeck.system.atomic import write_atomically
 
+# A brief names other tasks, whose rules must not fit it.
+_ABOUT_OTHERS = re.compile(r'<data source="(other tasks|recent commit subjects)">.*?</data>', re.DOTALL)
+
 CAPABILITIES = (
     *("systemPrompt", "title", "fork", "load", "resume", "list", "delete"),
     *("image", "embeddedContext", "http"),
@@ -67,6 +70,7 @@ class ScriptFolder:
 
     def steps_for(self, prompt: str, *, has_system_prompt: bool) -> tuple[list[Json], dict[str, str]]:
         """The steps of the first rule that fits, and what its `match` captured."""
+        prompt = _ABOUT_OTHERS.sub("", prompt)
         for rule in self._script().get("rules", []):
             found = re.search(rule.get("match", ""), prompt, re.DOTALL)
             fits = rule.get("when", "") in prompt and rule.get("coordinator", has_system_prompt) == has_system_prompt
