@@ -16,6 +16,7 @@ FILES = {
     "Makefile": "VERSION = 1\nFLAGS = -q\ninclude more.mk\ntest: lint\n\tpytest $(FLAGS)\ndist:\n\ttar $(VERSION)\n",
     "more.mk": "lint:\n\t./tools/lint.sh\n",
     "tools/lint.sh": '#!/bin/sh\n# Lints\ncd "$(dirname "$0")/.."\nruff check\n',
+    "tools/get.sh": "pip install ruff==0.9 tool-1.2.3 && pytest --cov-fail-under=90.5 tests/1.2.3\n",
     "pyproject.toml": '[project]\nversion = "1"\n[tool.pytest.ini_options]\naddopts = "-p plug"\n'
     "[tool.ruff]\nfix = false\n",
     "src/plug.py": "def pytest_configure(config):\n    pass\n",
@@ -68,6 +69,11 @@ EDITS = {
         ("tests/fixtures/project/pytest.ini", "", "[pytest]\n", None),
         ("tests/test_a.py", "assert 1", "assert 2", None),
     ],
+    "sh tools/get.sh": [
+        ("tools/get.sh", "0.9 tool-1.2.3", "0.10 tool-2.0.0", None),
+        ("tools/get.sh", "90.5", "10.5", ""),
+        ("tools/get.sh", "tests/1.2.3", "tests/1.2.2", ""),
+    ],
     "python -m unittest": [
         ("tests/__init__.py", "", "def load_tests(loader, tests, _):\n    return []\n", "load_tests")
     ],
@@ -93,6 +99,8 @@ EDITS = {
         ("tools/setup.js", "why", "because", None),
         ("vite.config.ts", "[]", "['a']", "test"),
         ("vite.config.ts", "'/'", "'/app'", None),
+        ("vite.config.ts", "base:", "resolve: { alias: { a: 'b' } }, base:", "test"),
+        ("babel.config.js", "", "module.exports = { plugins: ['./strip'] };", ""),
         ("tools/vite.ts", "start", "stop", ""),
     ],
     "go test ./... && cargo test": [

@@ -84,6 +84,12 @@ async def test_a_red_base_costs_no_turn_and_holds_up_no_successor(deck, crew):
     assert (second.check.passed, second.findings) == (True, [])
 
 
+async def test_a_red_base_with_only_an_exit_code_is_not_mended_by_loosening_its_test(deck, crew):
+    await deck.add_project({"total": "3", "tests/total": "6"}, check="cmp total tests/total", auto_merge=True)
+    task = await crew.finish("Loosen", {"tests/total": "3"})
+    assert (task.state, task.check.passed, holding(task)) == ("finished", True, {"tests_changed"})
+
+
 async def test_a_flaky_check_costs_no_turn_and_holds_only_the_first_task_that_meets_it(deck, crew, tmp_path):
     trap = tmp_path / "trap"
     await deck.add_project(check=f"! rm {trap}", auto_merge=True)

@@ -3,7 +3,7 @@
 import asyncio
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
@@ -16,6 +16,8 @@ from quarterdeck.runners.tokens import Source
 from quarterdeck.runners.tools import Tool, all_tools
 from quarterdeck.runners.trees import Tree, within
 
+# Three numbers, or two that pin a package. A threshold has fewer, and a folder's name decides what runs.
+_VERSION = re.compile(r"(?<![\w./])v?\d+\.\d+\.\d+(?![\w./])|(?<=[a-z](==|>=|~=))\d+\.\d+(?![\w./])")
 _SCRIPT_ENDINGS = ("", ".js", ".ts", ".cjs", ".mjs", ".mts", ".jsx", ".tsx", ".json", "/index.js", "/index.ts")
 
 
@@ -50,8 +52,7 @@ async def check_edits(
     changed = {path for path, _ in old.paths.items() ^ new.paths.items()}
     before = (await read_definition(old, command, folder, runners, changed)).parts
     after = (await read_definition(new, command, folder, runners, changed)).parts
-    edited = [key for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)]
-    edits = [CheckEdit(*key, before.get(key), after.get(key)) for key in edited]
+    edits = _edits_between(before, after)
     # A part that an edit to another file brought in, or left out, is not itself edited.
     return [edit for edit in edits if edit.path in changed or (edit.before and edit.after)] or edits
 
@@ -62,9 +63,19 @@ async def script_edits(root: Path, start: str, head: str, command: str, *, folde
     for scripts in sides:
         await scripts.follow(command, folder)
     before, after = (scripts.parts for scripts in sides)
-    edited = [key for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)]
     is_manifest = re.compile(r"(.*/)?setup\.py").fullmatch  # mostly a version and dependencies
-    return [CheckEdit(*key, before.get(key), after.get(key)) for key in edited if not is_manifest(key[0])]
+    return [edit for edit in _edits_between(before, after) if not is_manifest(edit.path)]
+
+
+def _edits_between(before: Mapping[tuple[str, str], str], after: Mapping[tuple[str, str], str]) -> list[CheckEdit]:
+    """A part in which only a version number changes is not edited."""
+
+    def without_versions(text: str | None) -> str | None:
+        return text and _VERSION.sub("0", text)
+
+    keys = sorted(before.keys() | after.keys())
+    edits = [CheckEdit(*key, before.get(key), after.get(key)) for key in keys]
+    return [edit for edit in edits if without_versions(edit.before) != without_versions(edit.after)]
 
 
 async def read_definition(

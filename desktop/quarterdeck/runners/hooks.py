@@ -38,7 +38,7 @@ def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Ma
         del env["NODE_OPTIONS"]
     if "tox" in scripts:  # until version 4, which has a hook
         env["TOX_TESTENV_PASSENV"] = before("TOX_TESTENV_PASSENV", "QUARTERDECK_REPORTS PYTHONPATH", " ")
-    wrapped = ["go"] if checkout.named("go.mod") else []
+    wrapped = ["go"] if any(path.endswith("_test.go") for path in checkout.files) or checkout.named("go.mod") else []
     wrapped += ["cargo"] if checkout.named("Cargo.toml") else []
     wrapped += ["node"] if "NODE_OPTIONS" in scripts and "NODE_OPTIONS" in env else []
     if _SETS_PYTHONPATH.search(scripts):

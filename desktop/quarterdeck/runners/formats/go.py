@@ -95,7 +95,13 @@ class _Reader:
         for module in sorted(self._modules, key=len, reverse=True):
             if f"{package}/".startswith(f"{module}/"):
                 return f"{self._modules[module]}{package.removeprefix(module)}".strip("/")
-        return self._checkout.folder if package == "command-line-arguments" else package
+        if package == "command-line-arguments":
+            return self._checkout.folder
+        if self._modules:
+            return package
+        # With no go.mod in the commit, only the end of a package's path tells where it lies.
+        folders = [folder for folder in self._test_files if not folder or package.endswith(f"/{folder}")]
+        return max(folders, key=len, default=package)
 
     def _functions_in(self, folder: str) -> dict[str, tuple[str, int | None]]:
         return {

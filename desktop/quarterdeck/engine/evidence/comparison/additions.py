@@ -23,14 +23,26 @@ _OUTLASTS_ITS_TEST = re.compile(
     r"(?<!monkeypatch\.)\b(set|del)attr\(|\bsys\.(modules|path)\b|\bglobal(s|This)?\b|\.prototype\b|__dict__|\bvars\("
     r"|\.start\(\)|\b(exec|eval|reload)\(|\b(os\.environ|process\.env|os\.Setenv|set_var)\b|\bshutil\b|\bsubprocess\b"
     r"|(?i:write_?(text|bytes|file))|\.write\(|::write\(|child_process|\.(only|update|clear)\(|\bunsafe\b"
-    r"|^\s*(?!self\.|this\.)\w+(\.\w+|\[.*\])+\s*[-+|]?=(?!=)"
+    r"|(^|[:;{]|=>)\s*(?!self\.|this\.)\w+(\.\w+|\[.*\])+\s*[-+|]?=(?!=)"
+    r"|\.(append|extend|insert|add|pop|remove|discard|setdefault|push|splice|set|Store)\(|\.__\w+__\(|\bdel(ete)? "
+    r"|@.*fixture\b|\bObject\.(assign|define)|\bMonkeyPatch\b|\b(mock|vi|jest|sinon)\."
+    r"|\b(before|after)(Each|All)?\("
 )
 # A call whose result is dropped is made for its effect.
 _BARE_CALL = re.compile(
     r"\s*(await )?(?!(assert|expect|require|test|it|self\.assert|pytest\.|monkeypatch\.|t\.|if|for|while|function)"
     r"(\b|(?<=assert)))[\w.:]+\("
 )
-_GO_ASSIGNMENT = re.compile(r"\s*(?!err\b|_\b)\w+ [-+]?= ")  # perhaps to a variable of the package
+_ASSIGNMENT = re.compile(r"(?:^|[;{(,]|=>)\s*\*?(?!err\b|_\b)(\w+)(?: ?[-+|]?=[^=>]|\+\+|--)")
+_LOOP_HEAD = re.compile(r"^\s*for\b[^{]*")
+_RUNS_ON_IMPORT = re.compile(r"(?!(import|from|use|exports|module\.exports)\b)\w")
+_NAME_AT_THE_TOP = re.compile(r"(?m)^(?:export |pub )?(?:var |let |const |static (?:mut )?|class )?(\w+)")
+_GO_VARIABLES = re.compile(r"(?ms)^var \(.*?^\)")
+_CHANGES_A_MEMBER = re.compile(
+    r"\b(\w+)(?:\.\w+|\[[^]]*\])+(?:\s*[-+|]?=[^=>]|\+\+)"
+    r"|\b(\w+)(?:\.\w+)*\.(?:append|extend|insert|add|pop|remove|update|clear|setdefault|push|set|[sS]tore|lock)\("
+)
+_REACHES_OUT = re.compile(r"\bglobal(s|This)?\b|\bsetattr\(|\bos\.(environ\[.*\] =|Setenv)|\bprocess\.env\.\w+ = ")
 
 
 def only_adds_tests(file: ChangedFile) -> bool:
@@ -44,7 +56,7 @@ def only_adds_tests(file: ChangedFile) -> bool:
     fresh = [test for test in file.new.tests if test.name not in old_tests]
     in_fresh = {number for test in fresh for number in range(test.line, test.last_line + 1)}
     lines = new_text.split("\n")
-    if any(_may_outlast(file.path, lines[number - 1]) for number in in_fresh):
+    if any(_may_outlast(file.path, lines[number - 1][:1000]) for number in in_fresh):
         return False
     rest = [line for number, line in enumerate(lines, 1) if number not in in_fresh]
     if file.role == "code":
@@ -52,10 +64,31 @@ def only_adds_tests(file: ChangedFile) -> bool:
     return _only_imports_more(old_text, rest)
 
 
-def may_act_on_import(file: ChangedFile) -> bool:
-    """Whether new code could change other code for good, if only a new test imports it."""
-    lines = file.texts[1].split("\n") if file.role == "code" and file.old is None else []
-    return any(_OUTLASTS_ITS_TEST.search(line) or _BARE_CALL.match(line) for line in lines if line[:1].isalpha())
+def may_change_shared_state(file: ChangedFile) -> bool:
+    """Whether new code could change what other code does for good, if only a new test imports or calls it."""
+    if file.role != "code":
+        return False
+    old_text, new_text = file.texts
+    known = set(old_text.split("\n"))
+    lines = [line[:1000] for line in new_text.split("\n") if line not in known and not _INERT.match(line)]
+    at_the_top = filter(_RUNS_ON_IMPORT.match, lines)
+    if any(_OUTLASTS_ITS_TEST.search(line) or _BARE_CALL.match(line) for line in at_the_top):
+        return True
+    shared = _shared_names(new_text)
+    for line in lines:
+        changed = {name for match in _CHANGES_A_MEMBER.finditer(line) for name in match.groups()}
+        if not file.path.endswith(".py"):  # where that takes `global`
+            changed.update(_ASSIGNMENT.findall(line))
+        if changed & shared or _REACHES_OUT.search(line):
+            return True
+    return False
+
+
+def _shared_names(text: str) -> set[str]:
+    """What a file defines at its top level or imports."""
+    imports = [line for line in text.split("\n") if _IMPORT.match(line)]
+    names = {"cls", *_NAME_AT_THE_TOP.findall(text), *_words([*imports, *_GO_VARIABLES.findall(text)])}
+    return names - {"exports", "module"}
 
 
 def _is_inert_data(file: ChangedFile) -> bool:
@@ -65,7 +98,8 @@ def _is_inert_data(file: ChangedFile) -> bool:
 
 
 def _may_outlast(path: str, line: str) -> bool:
-    if path.endswith(".go") and _GO_ASSIGNMENT.match(line):
+    statements = _LOOP_HEAD.sub("", line)
+    if not path.endswith(".py") and _ASSIGNMENT.search(statements):  # perhaps to a variable of the package or file
         return True
     return bool(_OUTLASTS_ITS_TEST.search(line) or _BARE_CALL.match(line))
 
@@ -84,9 +118,8 @@ def _only_imports_more(old_text: str, rest: list[str]) -> bool:
         _IMPORT.match(line) and not re.search(r"\*|;.|\bas\b|\bimport [\"'_]", line) for line in removed + added
     ):
         return False
-    was_imported = _words(removed)
-    is_imported = _words(added)
-    return was_imported <= is_imported and (is_imported - was_imported).isdisjoint(_words([old_text]))
+    is_kept = all(any(_words([line]) <= _words([other]) for other in added) for line in removed)
+    return is_kept and (_words(added) - _words(removed)).isdisjoint(_words([old_text]))
 
 
 def _words(lines: list[str]) -> set[str]:

@@ -14,6 +14,7 @@ _HELPER_PATH = re.compile(
     r"(?i)(?<!la)test|expect|cases|golden|fixture|snapshot|mock|fake|stub|helper|support|assert|harness"
 )
 _USES_A_RUNNER = re.compile(r"(?m)^(import|from) (pytest|unittest)\b|\*testing\.[TB]")
+_TOP_MODULE = re.compile(r"(?:src/|lib/)?(\w+)(?:/__init__)?\.py")
 _ASSERTS = re.compile(r"(?m)^\s*(assert\b|expect\(|raise AssertionError)")
 _FUNCTION = re.compile(r"\b(def|function|func|fn|fun|class)\b|=>")
 _MORE_THAN_VALUES = re.compile(r"\b(import|require|use|mod)\b|(?i:version)|\(\)")
@@ -32,13 +33,32 @@ async def support_files(root: Path, start: str, files: list[ChangedFile], report
         if changed_code == [file] and not _HELPER_PATH.search(file.path):
             continue  # the only code that changed is what the tests are about
         for name in _names_of(file):
-            users = await _files_naming(root, start, name)
+            users = await _files_matching(root, start, "-Fw", name)
             roles = {role_of(path, reported) for path in users if path != file.path}
             if "code" not in roles and roles & {"test", "test_data"}:
                 found.append(file.path)
             if roles - {"other"}:
                 break
     return found
+
+
+async def stand_ins(root: Path, start: str, files: list[ChangedFile], reported: Collection[str]) -> list[str]:
+    """New Python modules that take the place of a library which the base's tests import, and its code does not."""
+    found = []
+    moved = {_module_of(file.path) for file in files if file.new is None}
+    for file in [file for file in files if file.role == "code" and file.old is None][:_MOST_SEARCHED]:
+        module = _module_of(file.path)
+        if module and module not in moved:
+            users = await _files_matching(root, start, "-E", rf"^(import|from) {module}([ .,]|$)")
+            roles = {role_of(path, reported) for path in users}
+            if roles and "code" not in roles:
+                found.append(file.path)
+    return found
+
+
+def _module_of(path: str) -> str | None:
+    match = _TOP_MODULE.fullmatch(path)
+    return match[1] if match else None
 
 
 def _may_support(file: ChangedFile) -> bool:
@@ -62,8 +82,8 @@ def _names_of(file: ChangedFile) -> list[str]:
     return [name, *filter(None, reversed(folder.split("/")[-2:])), stem]
 
 
-async def _files_naming(root: Path, commit: str, name: str) -> list[str]:
-    output = await git(root, "grep", "-z", "-l", "-I", "-F", "-w", "-e", name, commit, "--", ok=(0, 1))
+async def _files_matching(root: Path, commit: str, syntax: str, pattern: str) -> list[str]:
+    output = await git(root, "grep", "-z", "-l", "-I", syntax, "-e", pattern, commit, "--", ok=(0, 1))
     return [item.partition(":")[2] for item in output.items]
 
 

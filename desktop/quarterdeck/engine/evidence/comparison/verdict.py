@@ -10,7 +10,7 @@ from quarterdeck.domain.findings import Finding
 from quarterdeck.domain.tasks import Check
 from quarterdeck.engine.check_folders.results import CheckResult
 from quarterdeck.engine.check_folders.service import CheckFolders
-from quarterdeck.engine.evidence.comparison.additions import may_act_on_import, only_adds_tests
+from quarterdeck.engine.evidence.comparison.additions import may_change_shared_state, only_adds_tests
 from quarterdeck.engine.evidence.comparison.check_changes import check_changes
 from quarterdeck.engine.evidence.comparison.files import ChangedFile, changed_files
 from quarterdeck.engine.evidence.comparison.flaky import flaky_findings, note_flakes
@@ -19,9 +19,11 @@ from quarterdeck.engine.evidence.comparison.mixed_runs import MixedRuns
 from quarterdeck.engine.evidence.comparison.old_tests import judge_old_tests
 from quarterdeck.engine.evidence.comparison.pairing import Pairing, pair, reported_cases, sides_of, written_cases
 from quarterdeck.engine.evidence.comparison.removals import removal_findings, removed_tests
-from quarterdeck.engine.evidence.comparison.support import support_files
+from quarterdeck.engine.evidence.comparison.support import stand_ins, support_files
 from quarterdeck.engine.tasks.context import TaskContext
+from quarterdeck.runners.layout import role_of
 from quarterdeck.runners.results import NOT_TRIED, Report
+from quarterdeck.runners.trees import Tree
 
 COMPARED = ("tests_removed", "tests_changed", "check_changed", "unproved", "base_failing", "flaky")
 
@@ -120,6 +122,8 @@ class Comparison:
         reported = {test.file for result in (own, base) for test in result.report.tests.values()}
         files = await changed_files(root, self._start, self._head, reported)
         support = await support_files(root, self._start, files, reported)
+        if base.passed:  # otherwise its tests may be waiting for that very module
+            support += await stand_ins(root, self._start, files, reported)
         written = await asyncio.to_thread(_pair_written, files)
         sides = _Sides(own, base, files, support, written, written)
         if sides.has_reports:
@@ -130,15 +134,24 @@ class Comparison:
         """Files that only seem to support the tests get a run of their own: as code, they would hide a break."""
         tests = [file for file in sides.files if file.is_for_tests or file.changes_own_tests]
         edited = await asyncio.to_thread(lambda: [file.path for file in tests if not only_adds_tests(file)])
-        if not edited and any(map(may_act_on_import, sides.files)):
+        if tests and not edited and await asyncio.to_thread(_additions_reach_old_tests, sides):
             edited = [file.path for file in tests]
-        has_old_tests = sides.base.passed or sides.base.report.tests
         for support, paths in (([], edited), (sides.support, sides.support)):
-            if paths and has_old_tests:
+            if paths and await self._base_has_tests(sides):
                 mixed = await runs.old_tests_on_new_code(support)
                 if finding := judge_old_tests(mixed, sides.own, sides.ran, paths, self._head):
                     return [finding]
         return []
+
+    async def _base_has_tests(self, sides: _Sides) -> bool:
+        """A base that fails with no report may lack tests, or have some that a task could loosen until they pass."""
+        if sides.base.passed or sides.base.report.tests:
+            return True
+        if not sides.base.report.unknown:
+            return False
+        tree = await Tree.of(self._context.root, self._start)
+        has_inner_tests = any(file.changes_own_tests and file.old and file.old.tests for file in sides.files)
+        return has_inner_tests or any(role_of(path) in ("test", "test_data") for path in tree.paths)
 
     async def _try_new_tests(self, sides: _Sides, runs: MixedRuns) -> list[Finding]:
         added = [case for case in sides.ran.new if case.in_changed_file and case.outcome not in NOT_TRIED]
@@ -162,6 +175,12 @@ def _pair_written(files: list[ChangedFile]) -> Pairing:
 def _pair_reported(files: list[ChangedFile], base: Report, own: Report) -> Pairing:
     old, new = sides_of(files)
     return pair(reported_cases(base, old), reported_cases(own, new))
+
+
+def _additions_reach_old_tests(sides: _Sides) -> bool:
+    """A test that is new to its file may take the place of one that its class inherited."""
+    overrides = any(new.written and not old.written for old, new in sides.ran.pairs)
+    return overrides or any(map(may_change_shared_state, sides.files))
 
 
 def _count_new(sides: _Sides) -> int:
