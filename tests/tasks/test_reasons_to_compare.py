@@ -18,7 +18,11 @@ def changed(path, old, new):
     ("path", "added", "is_harmless"),
     [
         ("test_a.py", "def test_b(my_fixture):\n    found = total([])\n    assert found == 0\n", True),
-        ("test_a.py", "@pytest.fixture(autouse=True)\ndef test_b(monkeypatch):\n    monkeypatch.setattr(a, 1)\n", False),
+        (
+            "test_a.py",
+            "@pytest.fixture(autouse=True)\ndef test_b(monkeypatch):\n    monkeypatch.setattr(a, 1)\n",
+            False,
+        ),
         ("test_a.py", "def test_b(): cart.strict = True\n", False),
         ("test_a.py", "def test_b():\n    assert not cart.modes.append(1)\n", False),
         ("test_a.py", "def test_b():\n    assert patch('cart.total', sum).__enter__()\n", False),
