@@ -131,6 +131,7 @@ def test_forms_and_questions_are_answered_from_the_inbox(qd):
     qd.json("say", "shop", "go", "--agent", "scripted")
     eventually(lambda: len(qd.json("inbox")) == 2)
     question, form = qd.json("inbox")
+    assert f"answer {question['id']}" in qd.text("wait", "shop")
     assert all(
         each in qd.text("inbox") for each in ("Which size?", "shop · Coordinator", "colour", f"answer {form['id']}")
     )

@@ -3,6 +3,7 @@
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.facts import in_a_line
 from quarterdeck.cli.registry import command
+from quarterdeck.cli.requests import open_requests, show_request
 from quarterdeck.cli.terminal import Cell, blocks, phrase, styled, table
 from quarterdeck.present.cards import card_footnotes
 from quarterdeck.present.evidence import change_facts
@@ -83,11 +84,20 @@ def _show(board: Json) -> str:
     return blocks(*lanes) or tr("cli_board.empty")
 
 
+def _show_with_requests(board: Json) -> str:
+    """So that the next command can be the answer."""
+    return blocks(_show(board), *(show_request(each) for card in board["needs_you"] for each in card["requests"]))
+
+
 @command("board PROJECT [--all]", "cli_board.board", show=_show)
 def board(cli: Cli, project: str, all: bool) -> Json:
     return _cards(cli.call("board", project=project, everyone=all))
 
 
-@command("wait PROJECT [--timeout S]", "cli_board.wait", show=_show)
+@command("wait PROJECT [--timeout S]", "cli_board.wait", show=_show_with_requests)
 def wait(cli: Cli, project: str, timeout: float | None) -> Json:
-    return _cards(cli.call("project.wait", project=project, timeout=timeout))
+    cards = _cards(cli.call("project.wait", project=project, timeout=timeout))
+    requests = open_requests(cli) if cards["needs_you"] else []
+    for card in cards["needs_you"]:
+        card["requests"] = [each for each in requests if each["conversation"] == card["conversation"]]
+    return cards
