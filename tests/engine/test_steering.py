@@ -51,7 +51,10 @@ async def test_a_message_that_the_turn_does_not_take_starts_the_next_one(deck, c
         assert (await sending).delivery == ("unsupported" if cause == "unsupported" else "next_turn")
         deck.agent.open_gate("go")
     await deck.settle()
-    assert (deck.agent.prompts()[1:], deck.agent.results("steered")) == (["use tabs"], [])
+    (prompt,) = deck.agent.prompts()[1:]
+    lead_in, _, text = prompt.rpartition("\n\n")
+    assert (text, deck.agent.results("steered")) == ("use tabs", [])
+    assert ("do not act on it twice" in lead_in) == (cause == "restart")  # only then has the agent not said
     assert [entry.text for entry in await deck.entries(chat, "user")] == ["work", "use tabs"]
 
 
@@ -67,6 +70,9 @@ async def test_the_coordinator_steers_a_worker(deck):
     await deck.say("redirect")
     assert "into the running turn of T1" in deck.agent.results("mcp")[-1]
     assert deck.agent.results("steered") == ["use tabs"]
+    deck.agent.open_gate("go")
+    await deck.settle()
+    assert '<data source="T1 report">\nAfter.' in deck.agent.prompts()[-1]  # it was all one turn
 
 
 async def test_a_refusal_carries_its_reason(deck):

@@ -29,7 +29,7 @@ class Trouble(Model):
 class QueuedMessage(Model):
     id: str
     preview: str
-    steering: str | None = None  # if it was meant for the running turn: "wanted", "unsupported" or "missed"
+    steering: str | None = None  # if it was meant for a running turn: "wanted", "unsupported", "missed", "unconfirmed"
 
 
 class Context(Model):

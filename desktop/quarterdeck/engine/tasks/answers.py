@@ -6,6 +6,7 @@ from quarterdeck.domain.entries import Entry
 from quarterdeck.domain.fences import fenced, is_from_engine
 from quarterdeck.engine.tasks.context import TaskContext
 from quarterdeck.store.entries import Transcript
+from quarterdeck.store.tables.conversations import MessageRow
 from quarterdeck.store.transaction import Tx
 
 _LATER_TURNS = 5
@@ -52,7 +53,9 @@ def _label(answer: _Answer) -> str:
 
 def _answers(tx: Tx, context: TaskContext) -> list[_Answer]:
     transcript = Transcript(tx, context.conversation)
-    prompts = transcript.of_roles("user", "brief")
+    steered = tx.all(MessageRow, MessageRow.conversation == context.conversation, MessageRow.steering == "steered")
+    within_turns = {each.position for each in steered}
+    prompts = [each for each in transcript.of_roles("user", "brief") if each.position not in within_turns]
     ends = [*(each.position for each in prompts[1:]), len(transcript)]
     answers = []
     for turn, (prompt, end) in enumerate(zip(prompts, ends, strict=False), 1):

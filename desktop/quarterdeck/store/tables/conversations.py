@@ -68,7 +68,7 @@ class ConversationRow(Row, table=True):
 # "steering": it is offered to, or has gone into, a turn that another message began.
 MessageState = Literal["queued", "sending", "steering", "unsent", "done"]
 # What became of a message that was meant for the running turn.
-SteeringState = Literal["wanted", "steered", "unsupported", "missed"]
+SteeringState = Literal["wanted", "steered", "unsupported", "missed", "unconfirmed"]
 
 
 class MessageRow(Row, table=True):

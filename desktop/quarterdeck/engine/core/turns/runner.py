@@ -30,6 +30,7 @@ from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 
 _MAY_START_A_TURN = (MessageQueued, TurnEnded, ConversationReleased)
+_MAYBE_REPEATED = "This was sent as your last turn broke off. If you have it already, do not act on it twice."
 _CUT_OFF = {"max_tokens": "MAX_TOKENS", "max_turn_requests": "MAX_TURN_REQUESTS", "refusal": "REFUSED"}
 
 
@@ -243,7 +244,7 @@ class Turns:
 
     async def _compose(self, live: Live, claim: Claim) -> str:
         row = live.row
-        text = "\n\n".join(map(_with_question, claim.messages))
+        text = "\n\n".join(map(_with_lead_in, claim.messages))
         notes = [await self._hooks.policies[row.kind].preface(row)]
         if not row.introduced:
             notes += [await briefing(row, text) for briefing in self._hooks.briefing]
@@ -276,7 +277,9 @@ class Turns:
                 await self._store.write_eventually(partial(warn, reason=None))
 
 
-def _with_question(message: MessageRow) -> str:
+def _with_lead_in(message: MessageRow) -> str:
+    if message.steering == "unconfirmed":
+        return f"{from_engine(_MAYBE_REPEATED)}\n\n{message.text}"
     if message.question is None:
         return message.text
     lead_in = from_engine("The person answers this question of yours:", fenced("question", message.question))

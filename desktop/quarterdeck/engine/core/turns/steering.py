@@ -17,6 +17,8 @@ from quarterdeck.store.store import Store
 from quarterdeck.store.tables.conversations import ConversationRow, MessageRow
 from quarterdeck.store.transaction import Tx
 
+_NO_ANSWER = ("AGENT_CRASHED", "AGENT_STOPPED", "AGENT_TIMEOUT")
+
 log = logging.getLogger(__name__)
 
 
@@ -59,12 +61,13 @@ class Steering:
         message = await self._store.write_eventually(self._claim)
         if message is None:
             return
+        taken: bool | None
         try:
             files = [await asyncio.to_thread(attachments.load, self._store.home, each) for each in message.attachments]
             taken = await self._live.connection.steer(message.text, files)
         except KnownError as error:
             log.warning("A message waits for the next turn: %s", error.in_english())
-            taken = False
+            taken = None if error.code in _NO_ANSWER else False
         await self._recorder.flush()
         await self._store.write_eventually(partial(_record, message_id=message.id, taken=taken))
 
@@ -83,13 +86,14 @@ def _wanted(tx: Tx, conversation: str) -> MessageRow | None:
     return next((each for each in messages_in(tx, conversation, "queued") if each.steering == "wanted"), None)
 
 
-def _record(tx: Tx, message_id: str, taken: bool) -> None:
+def _record(tx: Tx, message_id: str, taken: bool | None) -> None:
+    """`taken` is None if the agent never said."""
     message = find_message(tx, message_id)
     if taken:
         message.steering = "steered"
         enter(tx, message)
     else:
-        message.steering = "missed"
+        message.steering = "unconfirmed" if taken is None else "missed"
         message.state = "queued"
 
 
@@ -98,14 +102,14 @@ def end_steering(tx: Tx, row: ConversationRow, outcome: Outcome) -> None:
     transcript = Transcript(tx, row.id)
     for message in messages_in(tx, row.id, "steering"):
         if message.position is None:  # the agent never said that it took it
-            message.steering = "missed"
+            message.steering = "unconfirmed"
             message.state = "queued"
             continue
         answered = transcript.of_roles("agent", "thought", "tool", "plan", start=message.position, last=1)
         message.state = "done"
         if outcome.trouble and not answered:
             message.state = "unsent"
-            message.steering = "missed"
+            message.steering = "unconfirmed"  # it may have died with the agent, unread
         message.stop_reason = outcome.stop_reason
         message.problem = outcome.trouble.reason if outcome.trouble else None
 
