@@ -92,6 +92,30 @@ async def test_conflicts_go_back_one_at_a_time_and_land_across_a_restart(deck, c
     assert any("-=======" in entry.model_dump_json() for entry in await deck.entries(tasks[2].conversation))
 
 
+async def test_a_resolution_that_was_done_when_the_engine_died_costs_no_further_turn(deck, crew):
+    await deck.add_project(LOG)
+    tasks = await finish_all(deck, crew, log_lines("a", "b"))
+    crew.script(rule("conflicts with what has landed", KEEP_BOTH, {"gate": "resolved"}))
+    await approve(deck, *tasks)
+    await crew.at_gate("resolved")
+    await deck.restart()
+    await deck.settle()
+    assert sorted((deck.repository / "log.md").read_text().splitlines()) == ["# Log", "- a", "- b"]
+    assert len(deck.agent.prompts()) == 3
+
+
+async def test_an_approved_task_follows_its_resolved_predecessor_without_waking_the_coordinator(deck, crew):
+    await deck.add_project(LOG)
+    await deck.say("Hello")
+    tasks = await finish_all(deck, crew, log_lines("a", "b"))
+    tasks.append(await crew.finish("Later", {"c": ""}, after=["T2"]))
+    crew.script(rule("conflicts with what has landed", KEEP_BOTH))
+    wakes = len(await crew.wakes())
+    await approve(deck, *tasks)
+    await deck.settle()
+    assert (await states(crew, tasks), len(await crew.wakes())) == (["merged"] * 3, wakes)
+
+
 async def test_a_change_slipped_in_with_a_resolution_ends_the_approval_and_shows_by_itself(deck, crew):
     await deck.add_project(LOG)
     files = log_lines("a", "b", "c")

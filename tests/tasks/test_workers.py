@@ -112,6 +112,20 @@ async def test_running_tasks_that_touch_one_file_are_warned_of_once(deck, crew):
     assert "HAS_CHANGES" in await crew.use_tool("close_task", task="T2")
 
 
+async def test_a_shared_changelog_wakes_nobody(deck, crew):
+    await deck.add_project()
+    await deck.say("Hello")
+    for name in ("one", "two"):
+        await crew.start(name, *writes({"CHANGES.rst": name}), {"gate": name})
+        await crew.at_gate(name)
+    await crew.start("three")
+    await crew.until("T1", lambda task: task.warnings)
+    for name in ("one", "two"):
+        deck.agent.open_gate(name)
+    await deck.settle()
+    assert {item.kind for wake in await crew.wakes() for item in wake.wake} == {"result"}
+
+
 async def test_a_failed_set_up_blocks_the_task_and_shows_its_output(deck, crew):
     await deck.add_project({".gitignore": ".env\n", ".worktreeinclude": ".env\n"}, setup="echo no such package; exit 1")
     write_files(deck.repository, {".env": "KEY=not-a-real-key\n"})

@@ -14,6 +14,7 @@ class Approval(Model):
     at: float
     by_rule: bool = False
     sent_back_at: str | None = None  # the base's tip against which its worker was last given a conflict
+    follows: bool = False  # it is only taking in what a predecessor has become, which is no news
     place: int = 1  # in the line for its base
     behind: str | None = None  # a task that it builds on, and that nobody has approved
     in_batch: bool = False  # its batch is being checked

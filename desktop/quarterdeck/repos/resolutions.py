@@ -36,6 +36,15 @@ async def compare_candidates(repository: Path, earlier: Change, later: Change) -
     return Comparison(merge.conflicts, [], printable(patch.text))
 
 
+async def has_markers_throughout(repository: Path, change: Change, tip: str) -> bool:
+    """Whether the change conflicts with `tip` only in text. Nothing shows that another conflict has been looked at."""
+    merge = await apply_change(repository, tip, change.start, change.head)
+    entries = await changed_entries(repository, tip, merge.tree)
+    files = [each for each in entries if printable(each.path) in merge.conflicts and each.new_mode in _FILE_MODES]
+    marked = [each for each in files if len(_outside_markers(await _read(repository, each.new), merge.labels)) > 1]
+    return 0 < len(marked) == len(merge.conflicts)
+
+
 async def _resolves(repository: Path, entry: Entry, labels: tuple[str, str], earlier: Change, later: Change) -> bool:
     if entry.old_mode in _FILE_MODES:
         settled = _outside_markers(await _read(repository, entry.old), labels)

@@ -79,6 +79,7 @@ class Checks:
         """Has the tasks that build on this one take in its present work, and checks them again."""
         for successor in outdated_successors(tx, context):
             successor.task.unreported = True  # so that a conflict or a failure goes to its worker
+            successor.task.update_approval(follows=True)
             successor.worker.trouble = None
             self.ask_for(tx, successor)
 

@@ -1,6 +1,7 @@
 """Warns of tasks that touch the same files."""
 
 import json
+import re
 
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.entries import WakeItem
@@ -17,6 +18,7 @@ PATHS_KEPT = 2000
 # A card names only its nearest neighbours, so that one more task changes a few cards and not all of them.
 _NAMED_ON_A_CARD = 3
 _SUBJECT = "overlap "
+_CHANGELOG = re.compile(r"(?:^|/)(?:changelog|changes|history|news)(?:\.(?:md|rst|txt|adoc))?$", re.IGNORECASE)
 
 BEGUN = "project = ? AND phase IN ('working', 'checking', 'asking', 'finished', 'merging')"
 
@@ -38,8 +40,19 @@ def note_overlaps(tx: Tx, context: TaskContext) -> None:
             _warn(other, _neighbours(other, paths, claims))
     # Once either has finished, its result carries the warning, and no further wake is spent.
     news = [each for each in neighbours if _SUBJECT + each[0].id not in before and each[0].phase == "working"]
+    news = _worth_a_wake(task, news, claims)
     if news and context.project.coordinator and task.phase == "working":
         _tell_coordinator(tx, context, news)
+
+
+def _worth_a_wake(task: TaskRow, neighbours: _Claims, claims: _Claims) -> _Claims:
+    """Without changelogs, and files that two other tasks share already: the coordinator expects those."""
+    others = [paths for other, paths in claims if other is not task and other.repository == task.repository]
+
+    def is_news(path: str) -> bool:
+        return not _CHANGELOG.search(path) and sum(path in paths for paths in others) < 2
+
+    return [(other, news) for other, shared in neighbours if (news := set(filter(is_news, shared)))]
 
 
 def _concerned(tx: Tx, task: TaskRow) -> set[int]:

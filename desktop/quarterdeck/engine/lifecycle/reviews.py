@@ -66,7 +66,7 @@ class Reviews(Service):
             if task.phase in CLOSED:
                 raise KnownError("tasks.ALREADY_CLOSED", task=context.id)
             if task.head is None or context.view(tx).state != "finished":
-                raise KnownError("tasks.NOT_FINISHED", task=context.id)
+                raise KnownError("reviews.NOT_FINISHED", task=context.id)
             if task.read_by_coordinator not in (None, task.head):
                 raise KnownError("reviews.READ_AGAIN", task=context.id)
             was_against = task.current_verdict is not None and not task.current_verdict.ready

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from sqlmodel import col
-
 from quarterdeck.domain.approvals import Decisions, PassedOver, SeenTask
 from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.callers import Caller
@@ -17,6 +15,7 @@ from quarterdeck.engine.evidence.checks import Checks
 from quarterdeck.engine.merging import line
 from quarterdeck.engine.merging.queue import MergeQueue
 from quarterdeck.engine.merging.readiness import why_not_ready
+from quarterdeck.engine.merging.restarting import take_up_again
 from quarterdeck.engine.tasks.context import (
     TaskContext,
     context_of,
@@ -57,7 +56,7 @@ class Approvals:
 
     async def start(self) -> None:
         self._store.bus.on_any(_AFFECTS_THE_LINE, self._on_news)
-        for project in await self._store.write(_take_up_again):
+        for project in await take_up_again(self._store, self._worktrees):
             self.nudge(project)
 
     def nudge(self, project: str) -> None:
@@ -181,7 +180,9 @@ class Approvals:
         if comparison.changed:
             self._end(tx, context, Phrase.of("approvals.ended_changed", files=name_few(comparison.changed)))
             return
-        row.update_approval(start=row.origin, commit=row.head)
+        row.update_approval(start=row.origin, commit=row.head, follows=False)
+        if approval.follows and not approval.by_rule:
+            row.unreported = False
         if comparison.resolved:
             context.note(tx, Phrase.of("approvals.resolved", files=name_few(comparison.resolved)), comparison.patch)
         took_in_the_tip = row.origin == approval.sent_back_at and row.origin != approval.start
@@ -239,15 +240,3 @@ async def _compare(context: TaskContext) -> Comparison | None:
         )
     except KnownError:
         return None
-
-
-def _take_up_again(tx: Tx) -> set[str]:
-    """The engine began each resolution, so it also resumes one that its death cut short. Returns the projects."""
-    rows = tx.all(TaskRow, col(TaskRow.approval).is_not(None))
-    for row in rows:
-        row.update_approval(in_batch=False)
-        worker = tx.conversation(row.conversation)
-        was_cut_short = worker.trouble is not None and worker.trouble.kind == "interrupted" and not worker.held
-        if was_cut_short and row.approval and row.approval.sent_back_at:
-            messages.resume(tx, worker)
-    return {row.project for row in rows}

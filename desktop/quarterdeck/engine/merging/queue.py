@@ -102,7 +102,7 @@ class MergeQueue:
         """Approves the task if the project merges by itself. True if its result is to wait for the landing."""
         approval = context.task.approval
         if approval and not approval.by_rule:
-            return approval.sent_back_at is not None
+            return approval.sent_back_at is not None or approval.follows
         is_wanted = context.project.rules.auto_merge and not context.worker.held
         if not is_wanted or why_not_ready(tx, context) or line.unapproved_predecessor(tx, context):
             line.leave(tx, context, None)

@@ -22,6 +22,7 @@ def turn_started(task: TaskRow, now: float) -> None:
     task.waiting = None
     task.urged = False
     task.question = None
+    task.update_approval(follows=False)
     task.mark_stale()
 
 
