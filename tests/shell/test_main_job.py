@@ -34,6 +34,8 @@ async def prepare(driver):
 async def add_and_speak(driver, repository):
     dialog = await until(lambda: find(driver.window, Dialog))
     await until(dialog.source.hasFocus)
+    await until(dialog._trial.done)
+    dialog.sandbox.setChecked(False)  # it would hide the agent's script, and spare the person the question
     type_text(str(repository))
     press("Return")
     await until(lambda: not find(driver.window, Dialog))
