@@ -59,8 +59,8 @@ async def _review(window):
     await until(review.changes.find_bar.count.text)
     yield "review-find", window
     press("Esc")
-    review.changes.toggle_split()
-    review.changes.toggle_tree()
+    review.changes.arrangement.toggle_split()
+    review.changes.arrangement.toggle_tree()
     review.changes.view.move_to(5)
     review.changes.view.comment()
     find(review, TextEdit).setPlainText("Keep this import lazy.")

@@ -1,11 +1,10 @@
 """The Changes tab: the file tree, the diff and the controls above them."""
 
-import asyncio
 from collections.abc import Hashable
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from quarterdeck.api.methods.tasks import GetDiff, MarkViewed
@@ -18,14 +17,15 @@ from quarterdeck.present.diff_marks import marks_by_path
 from quarterdeck.present.diff_rows import shown_lines
 from quarterdeck.present.paths import FilePlace
 from quarterdeck.ui import going_back
-from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.review.actions import ActionRunner
+from quarterdeck.ui.review.arrangement import Arrangement
 from quarterdeck.ui.review.context import around, has_hidden_lines, learn_whole, reveal_comments
+from quarterdeck.ui.review.diff_files import prepare_files
 from quarterdeck.ui.review.diff_view import DiffView
-from quarterdeck.ui.review.find_bar import DiffFind
+from quarterdeck.ui.review.find_bar import DiffFind, is_find_key
 from quarterdeck.ui.review.findings import FindingsPanel
 from quarterdeck.ui.review.page import TaskPage
-from quarterdeck.ui.review.tree import FileTree, tree_order
+from quarterdeck.ui.review.tree import FileTree
 from quarterdeck.ui.review.unsent import UnsentReviews
 from quarterdeck.ui.widgets import (
     Callback,
@@ -36,39 +36,11 @@ from quarterdeck.ui.widgets import (
     Label,
     Menu,
     Select,
-    Splitter,
-    Surface,
     Tr,
     column,
     row,
     spawn,
-    toast,
 )
-
-_ROOM_FOR_TREE = 760  # narrower than this, the tree goes above the diff and only on request
-_ROOM_FOR_TWO_SIDES = 600
-_ROOM_FOR_TREE_AND_TWO_SIDES = 1200
-_UNFOLDED_LINES = 60_000  # files past this many lines start folded
-_LINES_AT_ONE_GO = 200
-
-
-async def _prepare(diff: Diff, earlier: dict[str, ShownFile]) -> list[ShownFile]:
-    """A file that has not changed keeps its fold, its colours and the cursor."""
-    files, lines = [], 0
-    for file in diff.files:
-        lines += file.added + file.removed
-        shown = earlier.get(file.path)
-        if shown and file.patch and shown.file.patch == file.patch:
-            file.viewed = shown.file.viewed  # our mark may still be on its way to the engine
-        if shown is None or shown.file != file:
-            shown = ShownFile(file)
-            shown.folded = shown.folded or lines > _UNFOLDED_LINES
-        files.append(shown)
-    files.sort(key=tree_order)
-    for shown in files:
-        if not shown.folded and shown.hunks and shown.file.added + shown.file.removed > _LINES_AT_ONE_GO:
-            await asyncio.sleep(0)  # parsing is lazy, and this lets the window paint between large files
-    return files
 
 
 def _scopes(turns: list[int]) -> list[tuple[str, Tr]]:
@@ -85,7 +57,6 @@ class ChangesPage(TaskPage):
 
     comments_changed = Signal()
     file_requested = Signal(object)  # FilePlace
-    room_requested = Signal()  # it is too narrow for two sides
 
     def __init__(self, actions: ActionRunner) -> None:
         super().__init__(actions.link)
@@ -98,39 +69,35 @@ class ChangesPage(TaskPage):
         self._turns: list[int] = []
         self.review: ReviewDraft | None = None  # of the task on show, once it is read
         self._comments_are_stale = False
-        self._wide: bool | None = None
         self._approval_ended = False  # as of the last load
         self._places: dict[str, tuple[int, int]] = {}  # the scroll position and cursor of tasks seen before
-        self.view, self.tree = DiffView(), FileTree()
+        self.view = DiffView()
+        self.tree = FileTree()
         self.find_bar = DiffFind(self.view)
-        self._tree_button = IconButton("list-tree", Tr("review.show_files"), on_click=self.toggle_tree)
-        self._split_button = IconButton("columns-2", Tr("review.side_by_side"), on_click=self.toggle_split)
         self._scope = Select(Tr("review.scope"), _scopes([]), ghost=True)
         self._rewind_button = IconButton("history", Tr("reading.rewind_here"), on_click=self._rewind_here)
         self._rewind_button.hide()
         self._progress = ElidedLabel("", "small", "muted")
-        self._added, self._removed = Label("", "small", "success"), Label("", "small", "failed")
+        self._added = Label("", "small", "success")
+        self._removed = Label("", "small", "failed")
         self._empty = EmptyState("file-diff", "")
-        self._tree_panel = Surface("plain", column(self.tree, margins=6))
-        self._splitter = Splitter(self._tree_panel, self.view)
-        self._splitter.setStretchFactor(1, 1)
         self._stack = QStackedWidget()
-        self._stack.addWidget(self._splitter)
+        self.arrangement = Arrangement(self, self._stack, self.tree, self.view)
+        self._stack.addWidget(self.arrangement.splitter)
         self._stack.addWidget(self._empty)
         self._progress.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         counts = (self._progress, 6, self._added, self._removed, 4)
         self._find_button = IconButton("search", Tr("review.find"), on_click=self.find_bar.open)
-        parts = self._tree_button, self._scope, self._rewind_button, *counts, self._find_button, self._split_button
-        tools = row(*parts, spacing=4, margins=(10, 5), grow=self._progress)
+        left = (self.arrangement.tree_button, self._scope, self._rewind_button)
+        right = (self._find_button, self.arrangement.split_button)
+        tools = row(*left, *counts, *right, spacing=4, margins=(10, 5), grow=self._progress)
         self._under_findings = Hairline()
         above = self.findings, self._under_findings, tools, Hairline(), self.find_bar, self.banner
         self.setLayout(column(*above, self._stack, spacing=0, grow=self._stack))
         self.setFocusProxy(self.view)
-        for button in (self._tree_button, self._split_button):
-            button.setCheckable(True)
         keys: dict[str, Callback] = {
-            "T": self.toggle_tree,
-            "S": self.toggle_split,
+            "T": self.arrangement.toggle_tree,
+            "S": self.arrangement.toggle_split,
             "R": self._toggle_scope,
             "H": partial(self._step_turn, -1),
             "L": partial(self._step_turn, 1),
@@ -254,7 +221,7 @@ class ChangesPage(TaskPage):
         # The footer counts the comments whichever tab is in view. `load` tries again, and reports a failure.
         spawn(self, self.read_review(task), key="review", on_error=lambda error: None)
         self._show_files([])
-        self._stack.setCurrentWidget(self._splitter)
+        self._stack.setCurrentWidget(self.arrangement.splitter)
 
     async def read_review(self, task: Task) -> ReviewDraft:
         """The task's unsent review. While the task is on show, the diff edits its comments in place."""
@@ -285,7 +252,7 @@ class ChangesPage(TaskPage):
         await self.read_review(task)
         query = GetDiff(project=task.project, task=task.id, since_review=since, turn=self._turn)
         diff = await self.link.call(query)
-        files = await _prepare(diff, {each.path: each for each in self.view.files})
+        files = await prepare_files(diff, {each.path: each for each in self.view.files})
         if not self._is_on_show(task):
             return
         self.commit = None if query.turn else diff.commit
@@ -299,7 +266,17 @@ class ChangesPage(TaskPage):
         if files and (place := self._places.pop(task.conversation, None)):
             self.view.move_to(place[1])
             self.view.verticalScrollBar().setValue(place[0])
-        if since:
+        self._explain_empty(task, query)
+        if not files and self.view.hasFocus():
+            self._scope.setFocus()
+        for tool in (self.arrangement.tree_button, self._find_button, self.arrangement.split_button):
+            tool.setVisible(bool(files))
+        self._stack.setCurrentWidget(self.arrangement.splitter if files else self._empty)
+        self.setFocusProxy(self.view if files else self._scope)
+        self._reveal_comments_soon()
+
+    def _explain_empty(self, task: Task, query: GetDiff) -> None:
+        if query.since_review:
             self._empty.set_content("circle-check", Tr("review.nothing_new"), Tr("review.nothing_new_body"))
         elif query.turn:
             self._empty.set_content("file-diff", Tr("reading.turn_changed_nothing", turn=query.turn))
@@ -307,13 +284,6 @@ class ChangesPage(TaskPage):
             self._empty.set_content("file-diff", Tr("review.nothing_yet"), Tr("review.nothing_yet_body"))
         else:
             self._empty.set_content("file-diff", Tr("review.no_changes"), Tr("review.no_changes_body"))
-        if not files and self.view.hasFocus():
-            self._scope.setFocus()
-        for tool in (self._tree_button, self._find_button, self._split_button):
-            tool.setVisible(bool(files))
-        self._stack.setCurrentWidget(self._splitter if files else self._empty)
-        self.setFocusProxy(self.view if files else self._scope)
-        self._reveal_comments_soon()
 
     def _reveal_comments_soon(self) -> None:
         """A comment that cannot be placed shows at the top of its file, so a failure needs no notice."""
@@ -338,46 +308,11 @@ class ChangesPage(TaskPage):
         viewed = sum(file.viewed for file in files)
         summary = Tr("review.viewed_count" if viewed else "review.file_count", viewed=viewed, count=len(files))
         self._progress.set_text(summary if files else "")
-        added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+        added = sum(file.added for file in files)
+        removed = sum(file.removed for file in files)
         for label, sign, count in ((self._added, "+", added), (self._removed, "−", removed)):
             label.set_text(f"{sign}{count:,}")
             label.setVisible(count > 0)
-
-    def toggle_tree(self) -> None:
-        self._show_tree(self._tree_panel.isHidden())
-        if self._wide:
-            preferences().remember("review.tree", not self._tree_panel.isHidden())
-        (self.view if self._tree_panel.isHidden() else self.tree).setFocus(Qt.FocusReason.ShortcutFocusReason)
-
-    def _show_tree(self, shown: bool) -> None:
-        self._tree_panel.setVisible(shown)
-        self._tree_button.setChecked(shown)
-        room = self.width() if self._wide else self._stack.height()
-        taken = 232 if self._wide else min(room // 2, 14 + len(self.tree.rows) * self.tree.sizeHintForRow(0))
-        self._splitter.setSizes([taken, room - taken])
-
-    def toggle_split(self) -> None:
-        if self.width() < _ROOM_FOR_TWO_SIDES:
-            toast(self, Tr("review.too_narrow"), "accent", action=Tr("reading.hide_chat"), on_action=self._make_room)
-        else:
-            preferences().remember("review.split", not self.view.split)
-        self._choose_view()
-
-    def _make_room(self) -> None:
-        preferences().remember("review.split", True)
-        self.room_requested.emit()
-
-    def _choose_view(self) -> None:
-        split = self.width() >= _ROOM_FOR_TWO_SIDES and preferences().recall("review.split", False)
-        self._split_button.setChecked(split)
-        if split != self.view.split:
-            self.view.split, self.view.side = split, "new"
-            self.view.rebuild()
-            self._choose_tree()
-
-    def _choose_tree(self) -> None:
-        has_room = self.width() >= (_ROOM_FOR_TREE_AND_TWO_SIDES if self.view.split else _ROOM_FOR_TREE)
-        self._show_tree(has_room and preferences().recall("review.tree", True))
 
     def _toggle_scope(self) -> None:
         self._scope.choose("all" if self._scope.current == "since" else "since")
@@ -385,27 +320,18 @@ class ChangesPage(TaskPage):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.findings.set_room(self.height() * 2 // 5)
-        self._choose_view()
-        if self._wide != (wide := self.width() >= _ROOM_FOR_TREE):
-            self._wide = wide
-            self._splitter.setOrientation(Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical)
-            self._choose_tree()
+        self.arrangement.fit()
 
     def event(self, event: QEvent) -> bool:
-        """While the focus is here, Ctrl+F is ours and not the conversation's."""
-        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Find):
-            if event.type() == QEvent.Type.KeyPress:
-                self.find_bar.open()
-            event.accept()
-            return True
+        if is_find_key(event):
+            return self.find_bar.take_key(event)
         return super().event(event)
 
     def _on_find_closed(self) -> None:
         self.setFocus()
 
     def _on_file_chosen(self, path: str) -> None:
-        if not self._wide:
-            self._show_tree(False)
+        self.arrangement.hide_tree_if_above()
         self.view.show_file(path)
         self.view.setFocus()
 

@@ -4,13 +4,12 @@ import asyncio
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QKeyEvent, QKeySequence
 
 from quarterdeck.domain.diffs import TaskFile
 from quarterdeck.present.changed_file import WholeFile
 from quarterdeck.present.diff_marks import DiffMark
 from quarterdeck.ui.review.diff_view import DiffView
-from quarterdeck.ui.review.find_bar import DiffFind
+from quarterdeck.ui.review.find_bar import DiffFind, is_find_key
 from quarterdeck.ui.widgets import Surface, Tr, bind_text, column, spawn
 
 
@@ -62,10 +61,6 @@ class FileReader(Surface):
         self.find_bar.count_again()
 
     def event(self, event: QEvent) -> bool:
-        """While the focus is here, Ctrl+F is ours and not the conversation's."""
-        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Find):
-            if event.type() == QEvent.Type.KeyPress:
-                self.find_bar.open()
-            event.accept()
-            return True
+        if is_find_key(event):
+            return self.find_bar.take_key(event)
         return super().event(event)

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
+
 from quarterdeck.present.changed_file import LONGEST_LINE, ShownFile
 from quarterdeck.present.patch import Line, Span
 from quarterdeck.ui.review.diff_view import DiffView
@@ -28,6 +31,10 @@ def _hits_in(file: ShownFile, pattern: re.Pattern[str]) -> Iterator[_Hit]:
             yield from (_Hit(file, line, match.span()) for match in pattern.finditer(line.text, 0, LONGEST_LINE))
 
 
+def is_find_key(event: QEvent) -> bool:
+    return isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Find)
+
+
 class DiffFind(FindBar):
     """Starts in the file that the cursor is in, and Enter goes down."""
 
@@ -36,6 +43,13 @@ class DiffFind(FindBar):
         self._view = view
         self._hits: list[_Hit] = []
         self._at = 0
+
+    def take_key(self, event: QEvent) -> bool:
+        """While the focus is in the diff, Ctrl+F is ours and not the conversation's."""
+        if event.type() == QEvent.Type.KeyPress:
+            self.open()
+        event.accept()
+        return True
 
     def count_again(self) -> None:
         """After the files have changed. The reader keeps their place."""

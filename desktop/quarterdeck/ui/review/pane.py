@@ -104,7 +104,7 @@ class ReviewPane(Surface):
         ):
             asked.connect(self.file.open)
         self.file.opened.connect(partial(self._show_tab, "file"))
-        self.changes.room_requested.connect(self._make_room)
+        self.changes.arrangement.room_requested.connect(self._make_room)
         self._actions.started.connect(self._on_action_started)
         self._chat_is_shown = True
         self._hide_passing_tabs()
