@@ -1,18 +1,19 @@
 """One agent, in either version of ACP: a process tree and, normally, one session."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from quarterdeck.agents.calls import call, explaining
 from quarterdeck.agents.catalogue import quirks_of
 from quarterdeck.agents.failures import CANCELLED, Refusal
 from quarterdeck.agents.guards import without_outside_mentions
 from quarterdeck.agents.handshake import NEWEST_PROTOCOL, PROTOCOL_VARIABLE, greeting, read_handshake
 from quarterdeck.agents.link import MALFORMED, Link, OnTraffic
 from quarterdeck.agents.meter import Meter
-from quarterdeck.agents.options import Options, offered_value
+from quarterdeck.agents.option_setter import OptionSetter
+from quarterdeck.agents.options import Options
 from quarterdeck.agents.outgoing import prompt_blocks, session_params
 from quarterdeck.agents.patterns import matches
 from quarterdeck.agents.session import Access, Host, Launch, OpenSession, PromptFile, SessionSpec
@@ -20,14 +21,12 @@ from quarterdeck.agents.steering import inject, interrupt
 from quarterdeck.agents.translator import read_commands, whole_messages
 from quarterdeck.agents.turn import Turn
 from quarterdeck.domain.agents import Handshake, ListedSession, SessionOption
-from quarterdeck.domain.base import Json, Phrase
+from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
-from quarterdeck.domain.models import EFFORT, MODEL, require_offered
-from quarterdeck.domain.updates import Notice, TurnEnd, Update
+from quarterdeck.domain.updates import TurnEnd, Update
 from quarterdeck.system.processes import ProcessId
 
 START_SECONDS = 60
-REQUEST_SECONDS = 120
 SIGN_IN_SECONDS = 600  # the person may be busy in a browser
 _REPLAY_LULL_SECONDS = 0.3
 _ACCOUNT_SECONDS = 10
@@ -179,15 +178,15 @@ class AgentConnection:
         # Until the first prompt, whatever looks like conversation is history or a greeting.
         translator.phase = "import" if importing else "replay"
         translator.options = Options()
-        answer = await self._request(method, params)
-        with self._explaining():
+        answer = await call(self._link, method, params)
+        with explaining(self._link):
             link.session = session_id = params["sessionId"] if reopening else str(answer["sessionId"])
             translator.options.read(answer)
             if commands := answer.get("availableCommands"):
                 translator.add(read_commands(commands))
         if method == "session/load" and translator.quirks.late_replay:
             await self._lull()
-        limited = await self._apply(spec)
+        limited = await self._setter.apply(spec)
         self._access = spec.access
         link.asks.spec = spec
         translator.meter = Meter(inherits=method != "session/new")
@@ -200,67 +199,19 @@ class AgentConnection:
             heard = self._link.heard
             await asyncio.sleep(_REPLAY_LULL_SECONDS)
 
-    async def _apply(self, spec: SessionSpec) -> bool:
-        """Sets the options, then the mode, since a change of model can change the modes on offer."""
-        options = self._translator.options
-        quirks = self._translator.quirks
-        wanted_modes: list[str | bool] = [*quirks.modes.get(spec.access, [])]
-        if spec.sandboxed and spec.access != "read_only":
-            wanted_modes = [*quirks.sandbox_modes, *wanted_modes]
-        await self.choose_model(spec.options)
-        for name, wanted in spec.options.items():
-            if name in (MODEL, EFFORT):
-                continue
-            option = options.find(name)
-            value = offered_value(option, wanted)
-            if option is None or value is None:
-                phrase = Phrase.of("agents.option_skipped", agent=self._agent, option=name, value=str(wanted))
-                self._translator.add(Notice(phrase))
-            elif option is not options.find("mode"):
-                await self._set(option, value)
-            elif spec.access != "read_only":
-                wanted_modes.insert(0, value)
-        option = options.find("mode")
-        mode = next((mode for mode in wanted_modes if offered_value(option, mode) == mode), None)
-        if option and mode is not None:
-            await self._set(option, mode)
-        needed = quirks.modes.get(spec.access)  # with none, the session's `_meta` has set the limits
-        return spec.access in quirks.enforces and (not needed or mode in needed)
-
     @property
     def options(self) -> list[SessionOption]:
         return self._translator.options.all
 
     async def choose_model(self, chosen: Mapping[str, str | bool]) -> None:
-        """Sets the model and the effort among `chosen`, or raises: another model may cost many times as much."""
-        for category in (MODEL, EFFORT):
-            if category not in chosen:
-                continue
-            name = str(chosen[category])
-            option, value = require_offered(self._agent, self.options, category, name)
-            await self._set(option, value)
-            now = self._translator.options.find(option.id)
-            if now and now.value == option.value != value:
-                raise KnownError("models.MODEL_NOT_SET", agent=self._agent, name=name, kept=str(now.value))
+        await self._setter.choose_model(chosen)
 
     async def set_option(self, id: str, wanted: str | bool) -> list[SessionOption]:
-        options = self._translator.options
-        option = options.find(id)
-        value = offered_value(option, wanted)
-        if option is None or value is None:
-            raise KnownError("agents.OPTION_UNKNOWN", agent=self._agent, option=id, value=str(wanted))
-        if self._access == "read_only" and option is options.find("mode") and value != option.value:
-            raise KnownError("agents.MODE_FIXED")
-        await self._set(option, value)
-        return options.all
+        return await self._setter.choose(id, wanted, self._access)
 
-    async def _set(self, option: SessionOption, value: str | bool) -> None:
-        options = self._translator.options
-        method, params = options.request(option, value, self.handshake.protocol)
-        answer = await self._request(method, {"sessionId": self._link.session, **params})
-        options.note(option.id, value)
-        with self._explaining():
-            options.read(answer)
+    @property
+    def _setter(self) -> OptionSetter:
+        return OptionSetter(self._link, self.handshake.protocol)
 
     # Turns
 
@@ -276,7 +227,7 @@ class AgentConnection:
                 return TurnEnd("cancelled")
             translator.phase = "live"
             translator.limit_ends = 0
-            with self._explaining():
+            with explaining(self._link):
                 end = await self._run(turn, {"sessionId": link.session, "prompt": blocks})
                 while turn.follow_up and not turn.cancelled:
                     turn, blocks = turn.follow_up
@@ -332,7 +283,7 @@ class AgentConnection:
         blocks = await asyncio.to_thread(self._blocks, text, files)
         if self._translator.turn is not turn or turn.cancelled:
             return False
-        with self._explaining():
+        with explaining(self._link):
             return await (interrupt(self._link, turn, blocks) if self._interrupts else inject(self._link, blocks))
 
     async def cancel(self) -> None:
@@ -347,7 +298,7 @@ class AgentConnection:
 
     async def set_title(self, session_id: str, title: str) -> str:
         self._require(self.handshake.capabilities.title, "session/set_title")
-        answer = await self._request("session/set_title", {"sessionId": session_id, "title": title})
+        answer = await call(self._link, "session/set_title", {"sessionId": session_id, "title": title})
         return self._translator.title(str(answer.get("title") or "")) or title
 
     async def list_sessions(self, cwd: Path | None = None) -> list[ListedSession]:
@@ -355,8 +306,8 @@ class AgentConnection:
         params: Json = {"cwd": str(cwd)} if cwd else {}
         sessions: dict[str, ListedSession] = {}
         for _ in range(_MOST_PAGES):
-            page = await self._request("session/list", params)
-            with self._explaining():
+            page = await call(self._link, "session/list", params)
+            with explaining(self._link):
                 for item in page["sessions"]:
                     title = self._translator.title(item.get("title") or "")
                     updated = item.get("updatedAt") or ""
@@ -369,14 +320,14 @@ class AgentConnection:
 
     async def delete_session(self, id: str) -> None:
         self._require(self.handshake.capabilities.delete, "session/delete")
-        await self._request("session/delete", {"sessionId": id})
+        await call(self._link, "session/delete", {"sessionId": id})
 
     async def says_signed_out(self) -> bool:
         """`initialize` succeeds either way, and most agents tell only when they are given work."""
         if not self.handshake.capabilities.sign_in_status:
             return False
         try:
-            status = await self._request("auth/status", {}, seconds=START_SECONDS)
+            status = await call(self._link, "auth/status", {}, seconds=START_SECONDS)
         except KnownError as error:
             if self._translator.quirks.status_checks_program:
                 raise self._link.start_failure(str(error.params.get("cause", error.in_english()))) from error
@@ -400,23 +351,8 @@ class AgentConnection:
     async def sign_in(self, method_id: str) -> None:
         """For a method that the agent carries out itself; one with a `command` is run in a terminal instead."""
         method = "authenticate" if self.handshake.protocol == 1 else "auth/login"
-        await self._request(method, {"methodId": method_id}, seconds=SIGN_IN_SECONDS)
+        await call(self._link, method, {"methodId": method_id}, seconds=SIGN_IN_SECONDS)
 
     def _require(self, advertised: bool, method: str) -> None:
         if not advertised:
             raise KnownError("agents.ACP_METHOD_UNSUPPORTED", agent=self._agent, method=method)
-
-    async def _request(self, method: str, params: Json, *, seconds: float = REQUEST_SECONDS) -> Json:
-        with self._explaining():
-            return await self._link.request(method, params, seconds=seconds)
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except Refusal as refusal:
-            cause = self._link.secrets.mask_text(refusal.cause)
-            until = self._translator.limit_ends
-            raise refusal.explain(self._translator.quirks, agent=self._agent, cause=cause, until=until) from None
-        except MALFORMED as error:
-            raise KnownError("agents.ANSWER_UNREADABLE", agent=self._agent, cause=repr(error)[:300]) from error

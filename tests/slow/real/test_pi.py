@@ -7,6 +7,7 @@ import time
 import psutil
 import pytest
 
+from quarterdeck.agents.calls import call
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.updates import ForkPoint, UsageUpdate
 from tests.real.test_adapters import code_of
@@ -86,7 +87,7 @@ async def test_it_is_steered_within_a_turn(adapter, passed):
     assert (await turn).stop_reason == "end_turn"
     assert len(adapter.asked("Turn left")) == 1
     late = {"sessionId": session.id, "prompt": [{"type": "text", "text": "Too late"}]}
-    assert await connection._request("_session/steering", late) == {"outcome": "promptRequired"}
+    assert await call(connection._link, "_session/steering", late) == {"outcome": "promptRequired"}
     await connection.prompt("Next")
     assert "Too late" not in user_text(adapter.asked("Next")[0])
     passed("Takes a message in the middle of a turn")
