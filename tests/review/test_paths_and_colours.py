@@ -4,10 +4,10 @@ import pytest
 
 from quarterdeck.domain.diffs import ChangedFile
 from quarterdeck.present.changed_file import ShownFile, WholeFile
-from quarterdeck.present.colours import Style, coloured_runs
 from quarterdeck.present.diff_rows import DiffRows
 from quarterdeck.present.markdown import markdown_html
 from quarterdeck.present.paths import files_meant, files_named, find_paths, with_path_links
+from quarterdeck.present.terminal_output import Style, coloured_runs
 
 FILES = ["README.md", "src/cart.py", "src/shop/cart.py", "src/shop/tax.py", "tests/test_cart.py"]
 

@@ -15,7 +15,7 @@ from quarterdeck.api.methods.task_files import (
     UndoGoingBack,
 )
 from quarterdeck.api.methods.tasks import GetDiff, MergeTask, TryTask
-from quarterdeck.present.colours import Style, coloured_runs
+from quarterdeck.present.terminal_output import Style, coloured_runs
 from tests.support.engine import refused, until
 from tests.support.repositories import run_git
 from tests.support.tasks import rule, writes

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QTextCharFormat, QTextCursor
 
-from quarterdeck.present.colours import Style, coloured_runs
 from quarterdeck.present.paths import FilePlace, find_paths
+from quarterdeck.present.terminal_output import Style, coloured_runs
 from quarterdeck.ui.chat.documents import qt_length
 from quarterdeck.ui.theme import theme
 from quarterdeck.ui.widgets import ENTER_KEYS, Text, TextEdit
