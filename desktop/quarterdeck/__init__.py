@@ -1,3 +1,3 @@
 """Quarterdeck: one coordinator a project, many workers, and a board that tells the truth."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
