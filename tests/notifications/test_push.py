@@ -4,6 +4,7 @@ from quarterdeck.api.methods.notifications import GetNotifications, GetPushKey, 
 from quarterdeck.api.methods.requests import Inbox
 from quarterdeck.api.methods.web import RevokeDevice
 from quarterdeck.domain.notifications import PushSubscription
+from quarterdeck.engine.notifications.news import compose, read_news
 from tests.support.engine import refused, until
 from tests.support.receiver import Subscriber, until_all_is_sent
 
@@ -64,3 +65,14 @@ async def test_a_subscription_that_cannot_work_is_refused(deck, device, receiver
     with refused("DEVICE_NOT_FOUND"):
         await deck.call(SubscribeDevice(device="stranger", subscription=PushSubscription(**good)))
     assert receiver.received == []
+
+
+async def test_the_longest_names_fit_in_what_every_push_service_takes(deck):
+    await deck.add_project()
+    deck.agent.script([{"steps": [{"say": "Hello"}]}])
+    chat = await deck.chat()
+    await deck.send(chat, "🚢" * 200)
+    await deck.settle()
+    await deck.set(name="🚢" * 200)
+    [news] = await deck.engine.core.store.read(lambda tx: read_news(tx, [chat]))
+    assert len(compose([news] * 5, "zh_CN").model_dump_json().encode()) <= 3993  # RFC 8291, section 4

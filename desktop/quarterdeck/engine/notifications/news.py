@@ -22,7 +22,7 @@ from quarterdeck.store.transaction import Tx
 from quarterdeck.text.i18n import translate
 
 _LISTED = 4
-_TITLE_CHARACTERS = 60
+_NAME_CHARACTERS = 60  # a push service need take no more than 4 KB in all
 # A title may begin with pasted code, an address or a key. Chat services would also read some of these as markup.
 _NOT_PROSE = re.compile(r"[`{}()\[\]<>=;$|\\@]|://|[A-Za-z0-9_-]{24}")
 
@@ -54,8 +54,12 @@ def read_news(tx: Tx, conversations: Collection[str]) -> list[News]:
     news = []
     for card in sorted(cards, key=lambda card: (card.lane != "needs_you", card.created_at)):
         request = next((each for each in requests if each.conversation == card.id), None)
-        news.append(News(card, names[card.project], *_describe(card, request)))
+        news.append(News(card, _shortened(names[card.project]), *_describe(card, request)))
     return news
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
 
 
 def _describe(card: Conversation, request: Request | None) -> tuple[str, str]:
@@ -87,9 +91,7 @@ def compose(news: list[News], language: str) -> Notification:
     def name_of(card: Conversation) -> str:
         if card.leads:
             return say("board.coordinator")
-        title = "" if _NOT_PROSE.search(card.title) else card.title
-        if len(title) > _TITLE_CHARACTERS:
-            title = title[: _TITLE_CHARACTERS - 1] + "…"
+        title = "" if _NOT_PROSE.search(card.title) else _shortened(card.title)
         return f"{card.task.id} {title}".strip() if card.task else title or say("notify.a_conversation")
 
     first = news[0]
