@@ -58,7 +58,7 @@ async def test_a_remotes_password_is_not_kept(repository):
 async def test_a_plain_folder_is_made_usable_without_a_user_name(tmp_path):
     write_files(tmp_path / "plain", {"a.txt": "a", ".env": "secret", ".gitignore": ".env"})
     await initialise_repository(tmp_path / "plain")
-    assert (await inspect_repository(tmp_path / "plain")).has_commits
+    assert (await inspect_repository(tmp_path / "plain")).root == tmp_path / "plain"
     assert run_git(tmp_path / "plain", "ls-tree", "--name-only", "HEAD").split() == [".gitignore", "a.txt"]
 
 

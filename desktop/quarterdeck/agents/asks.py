@@ -157,7 +157,8 @@ class Asks:
 
     async def _read(self, request: Json) -> Json:
         text = await self._host.read_file(request["path"])
-        first, limit = max(request.get("line") or 1, 1) - 1, request.get("limit")
+        first = max(request.get("line") or 1, 1) - 1
+        limit = request.get("limit")
         if first or limit is not None:
             text = "\n".join(text.split("\n")[first : None if limit is None else first + limit])
         return {"content": text}

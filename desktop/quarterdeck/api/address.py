@@ -50,7 +50,8 @@ def listen(home: Path, *, socket_file: bool = HAS_SOCKET_FILES) -> tuple[socket.
     """The listening socket, and the line that clients must send first, if any. The caller holds the folder's lock."""
     forget(home)
     if not socket_file:
-        listener, secret = socket.create_server(("127.0.0.1", 0)), os.urandom(32).hex()
+        listener = socket.create_server(("127.0.0.1", 0))
+        secret = os.urandom(32).hex()
         write_atomically(home / PORT_FILE, f"{listener.getsockname()[1]} {secret}".encode(), private=True)
         return listener, secret.encode()
     listener = socket.socket(socket.AF_UNIX)

@@ -35,18 +35,22 @@ def reach(home: Path, *, start: bool = True) -> socket.socket:
 
 
 def _start(home: Path, output: Path) -> socket.socket:
-    command, environment = own_command("engine", "run", "--detached"), {"QUARTERDECK_HOME": str(home.absolute())}
-    process, started = start_detached(command, log=output, cwd=home, env=environment), time.monotonic()
+    command = own_command("engine", "run", "--detached")
+    environment = {"QUARTERDECK_HOME": str(home.absolute())}
+    process = start_detached(command, log=output, cwd=home, env=environment)
+    started = time.monotonic()
     deadline = started + START_SECONDS
     while (connection := dial(home)) is None:
-        status, now = process.returncode, time.monotonic()
+        status = process.returncode
+        now = time.monotonic()
         if status not in (None, 0, FOLDER_TAKEN):
             raise _failure(output, status)
         if now > deadline:
             raise KnownError("api.START_TIMED_OUT", seconds=START_SECONDS, log=home / "logs" / "engine.log")
         if status is not None and now - started > _RETRY_SECONDS:  # the lock's holder may have been on its way out
             output.write_bytes(b"")
-            process, started = start_detached(command, log=output, cwd=home, env=environment), now
+            process = start_detached(command, log=output, cwd=home, env=environment)
+            started = now
         time.sleep(0.01)
     return connection
 

@@ -105,7 +105,8 @@ class HttpServer:
                     match reply:
                         case {"result": {"protocolVersion": str(version)}} if greets:
                             named = {_SESSION: given} if (given := response.getheader(_SESSION)) else {}
-                            self._greeting, self._session = message, {"MCP-Protocol-Version": version, **named}
+                            self._greeting = message
+                            self._session = {"MCP-Protocol-Version": version, **named}
                     yield reply
 
     def _renew(self, lost: dict[str, str]) -> None:
@@ -117,7 +118,8 @@ class HttpServer:
 
     @contextmanager
     def _post(self, message: Json, session: dict[str, str]) -> Iterator[HTTPResponse]:
-        url, headers = urlsplit(self._url), self._headers | session | _mirrored(message)
+        url = urlsplit(self._url)
+        headers = self._headers | session | _mirrored(message)
         for redirects_left in (2, 1, 0):
             with closing((HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)) as connection:
                 target = (url.path or "/") + (f"?{url.query}" if url.query else "")

@@ -47,7 +47,8 @@ class Cli:
 
     def call_with_progress(self, method: str, /, **params: object) -> Json:
         """For a long command: shows its steps on a terminal, and Ctrl+C cancels it in the engine too."""
-        client, request_id = self.connect(), new_request_id()
+        client = self.connect()
+        request_id = new_request_id()
         watching = sys.stderr.isatty() and not self.as_json
         if watching:
             client.on_notification = lambda _, signal: terminal.progress(signal["data"])

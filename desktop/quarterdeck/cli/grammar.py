@@ -45,7 +45,8 @@ def parameters_of(usage: str) -> list[Parameter]:
 
 def read_arguments(usage: str, arguments: Sequence[str]) -> dict[str, Given]:
     """Options may come anywhere before `--`."""
-    parameters, name = parameters_of(usage), " ".join(words_of(usage))
+    parameters = parameters_of(usage)
+    name = " ".join(words_of(usage))
 
     def misuse(key: str, what: str | None) -> KnownError:
         return KnownError(key, what=what, usage=usage, command=name)
@@ -73,13 +74,16 @@ def read_arguments(usage: str, arguments: Sequence[str]) -> dict[str, Given]:
         values = found[each.name]
         if not each.option:
             count = len(loose) if each.repeats else 1
-            values, loose = loose[:count], loose[count:]
+            values = loose[:count]
+            loose = loose[count:]
         if each.required and not values:
             raise misuse("cli.ARGUMENT_MISSING", " ".join(filter(None, (each.option, each.placeholder))))
         if not each.placeholder:
             given[each.name] = bool(values)
+        elif each.repeats:
+            given[each.name] = values
         else:
-            given[each.name] = values if each.repeats else values[-1] if values else None
+            given[each.name] = values[-1] if values else None
     if loose:
         raise misuse("cli.ARGUMENT_EXTRA", loose[0][:60])
     return given

@@ -14,7 +14,8 @@ def uploads(paths: list[Path]) -> list[Json]:
     import base64
     import mimetypes
 
-    found, room = [], ATTACHMENTS_BYTES
+    found = []
+    room = ATTACHMENTS_BYTES
     for path in paths:
         try:
             with path.open("rb") as file:

@@ -29,7 +29,8 @@ def read_entries(cli: Cli, conversation: str, last: int | None) -> list[Json]:
 
 
 def _complete(cli: Cli, conversation: str, entry: Json) -> None:
-    parts, offset = [entry["text"]], len(entry["text"])
+    parts = [entry["text"]]
+    offset = len(entry["text"])
     while offset < entry["size"]:
         part = cli.call("conversation.body", conversation=conversation, position=entry["position"], offset=offset)
         if not part["text"]:

@@ -120,5 +120,6 @@ def _covers(kind: RuleKind, pattern: str, target: str) -> bool:
 def _covers_command(pattern: str, target: str) -> bool:
     if not pattern.endswith(ANY_ARGUMENTS):
         return pattern == target
-    start, words = plain_words(pattern.removesuffix(ANY_ARGUMENTS)), plain_words(target)
+    start = plain_words(pattern.removesuffix(ANY_ARGUMENTS))
+    words = plain_words(target)
     return bool(start and words and words[: len(start)] == start)

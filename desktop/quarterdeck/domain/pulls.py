@@ -55,10 +55,16 @@ class PullDetails(Model):
 
 def checks_of(runs: Sequence[CiRun]) -> Literal["none", "pending", "passed", "failed"]:
     states = {run.state for run in runs}
-    return "failed" if "failed" in states else "pending" if "pending" in states else "passed" if states else "none"
+    if "failed" in states:
+        return "failed"
+    if "pending" in states:
+        return "pending"
+    return "passed" if states else "none"
 
 
 def review_of(remarks: Sequence[Remark]) -> Literal["none", "approved", "changes_requested"]:
     """Each reviewer's latest verdict counts."""
     verdicts = {remark.author: remark.verdict for remark in remarks if remark.verdict}.values()
-    return "changes_requested" if "changes_requested" in verdicts else "approved" if "approved" in verdicts else "none"
+    if "changes_requested" in verdicts:
+        return "changes_requested"
+    return "approved" if "approved" in verdicts else "none"

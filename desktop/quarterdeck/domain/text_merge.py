@@ -24,7 +24,8 @@ def merge_texts(base: str, theirs: str, mine: str) -> str | None:
     old = _lines(base)
     edits = sorted([*_edits(old, _lines(theirs)), *_edits(old, _lines(mine))], key=lambda edit: edit[:2])
     merged: list[str] = []
-    done, last = 0, None
+    done = 0
+    last = None
     for edit in edits:
         same_place = last is not None and last[:2] == edit[:2]
         if last and same_place and (shared := _shared_start(last, edit)) is not None:
@@ -33,7 +34,8 @@ def merge_texts(base: str, theirs: str, mine: str) -> str | None:
             return None
         else:
             merged += old[done : edit.start] + edit.lines
-        done, last = edit.end, edit
+        done = edit.end
+        last = edit
     return "".join(f"{line}\n" for line in merged + old[done:])
 
 
@@ -61,7 +63,8 @@ def _common(one: list[str], other: list[str]) -> int:
 def _edits(old: list[str], new: list[str]) -> list[_Edit]:
     head = _common(old, new)
     tail = _common(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    old = old[head : len(old) - tail]
+    new = new[head : len(new) - tail]
     return [
         _Edit(head + start, head + end, new[first:last])
         for change, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes()

@@ -54,7 +54,8 @@ def wrap(text: str, columns: int) -> tuple[list[int], int]:
     hang = min(len(indent.expandtabs(TAB_CELLS)) + 2, columns // 3)
     widths = (TAB_CELLS if char == "\t" else 1 if char < "\u1100" else 2 for char in text)
     ends: Sequence[int] = range(len(text) + 1) if plain else list(accumulate(widths, initial=0))
-    starts, room = [0], columns
+    starts = [0]
+    room = columns
     while ends[-1] - ends[start := starts[-1]] > room:
         edge = max(start + 1, bisect_right(ends, ends[start] + room) - 1)
         if edge == len(text):
@@ -137,9 +138,12 @@ class DiffRows:
         """The row that best stands for one of an earlier layout."""
         first = self.headers.get(earlier.file.path, 0)
         line = earlier.line("new")
-        number = earlier.comment.line if earlier.comment else (line.new or line.old or 0) if line else 0
         if earlier.hidden:
             number = earlier.hidden.start
+        elif earlier.comment:
+            number = earlier.comment.line
+        else:
+            number = (line.new or line.old or 0) if line else 0
         nearest = first
         for index in range(first + 1, len(self.rows)):
             row = self.rows[index]

@@ -72,7 +72,8 @@ def parse_patch(patch: str) -> list[Hunk]:
 
 def changed_words(before: str, after: str) -> tuple[list[Span], list[Span]]:
     """The character ranges that differ in each line; none when the two have little in common."""
-    old, new = _WORD.findall(before), _WORD.findall(after)
+    old = _WORD.findall(before)
+    new = _WORD.findall(after)
     if max(len(old), len(new)) > _MAX_WORDS:
         return [], []
     spans: tuple[list[Span], list[Span]] = ([], [])
@@ -87,7 +88,8 @@ def changed_words(before: str, after: str) -> tuple[list[Span], list[Span]]:
 
 
 def _mark(spans: list[Span], text: str, words: list[str], first: int, last: int) -> None:
-    start, end = sum(map(len, words[:first])), sum(map(len, words[:last]))
+    start = sum(map(len, words[:first]))
+    end = sum(map(len, words[:last]))
     if start == end:
         return
     if spans and not text[spans[-1][1] : start].strip():  # two changed words read better as one phrase

@@ -26,7 +26,6 @@ class RepositoryFacts:
 
     root: Path
     branch: str | None
-    has_commits: bool
     remote: str | None  # its URL, without any password
 
 
@@ -40,7 +39,7 @@ async def inspect_repository(path: Path) -> RepositoryFacts:
         branch = await _likely_base(root)
     remote = await default_remote(root, branch)
     url = (await git(root, "config", "--get", f"remote.{remote}.url", ok=(0, 1))).text if remote else ""
-    return RepositoryFacts(root, branch, True, (url if url.startswith("ssh:") else without_password(url)) or None)
+    return RepositoryFacts(root, branch, (url if url.startswith("ssh:") else without_password(url)) or None)
 
 
 async def _root(path: Path) -> Path | None:

@@ -64,7 +64,9 @@ async def serve_posts(listener: socket.socket, site: Site) -> None:
 
 class _Exchange:
     def __init__(self, site: Site, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._site, self._reader, self._writer = site, reader, writer
+        self._site = site
+        self._reader = reader
+        self._writer = writer
         self._http = h11.Connection(h11.SERVER)
 
     async def serve(self) -> None:

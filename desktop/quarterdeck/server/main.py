@@ -90,7 +90,8 @@ async def _serve(home: Path, detached: bool) -> None:
     from quarterdeck.server.tools_endpoint import McpEndpoint
 
     os.environ[folder_mark(home)] = "1"
-    signalled, loop = asyncio.Event(), asyncio.get_running_loop()
+    signalled = asyncio.Event()
+    loop = asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         if sys.platform == "win32":
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(signalled.set))

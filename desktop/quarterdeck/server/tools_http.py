@@ -46,7 +46,8 @@ async def serve(engine: Engine, listener: socket.socket) -> None:
 
 class _Fault(Exception):
     def __init__(self, status: int, code: int, message: str, **more: object) -> None:
-        self.status, self.error = status, {"code": code, "message": message, **more}
+        self.status = status
+        self.error = {"code": code, "message": message, **more}
 
     def reply(self, number: object) -> tuple[int, Json]:
         return self.status, {"jsonrpc": "2.0", "id": number, "error": self.error}

@@ -60,9 +60,8 @@ def _tls(settings: WebSettings) -> ssl.SSLContext | None:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     key = os.path.expanduser(settings.key) if settings.key else None
     try:
-        context.load_cert_chain(
-            os.path.expanduser(settings.certificate), key, password=""
-        )  # or OpenSSL would ask for one
+        # With no password given, OpenSSL would ask for one.
+        context.load_cert_chain(os.path.expanduser(settings.certificate), key, password="")
     except OSError as error:
         raise KnownError("web.CERTIFICATE_UNUSABLE", path=settings.certificate, cause=error.strerror) from error
     return context

@@ -82,7 +82,8 @@ class AcpBridge:
     async def run(self) -> None:
         """Serves until the client hangs up; the work that it began goes on. Raises if the engine goes first."""
         lost: asyncio.Future[KnownError] = asyncio.Future()
-        self._client.on_event, self._client.on_signal = self._on_event, self._on_signal
+        self._client.on_event = self._on_event
+        self._client.on_signal = self._on_signal
         self._client.on_disconnect = lost.set_result
         await self._client.call(FollowEvents(after=(await self._client.call(TakeSnapshot())).seq))
         listening = asyncio.create_task(self._editor.main_loop())

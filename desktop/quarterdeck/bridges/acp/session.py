@@ -39,8 +39,9 @@ class Spoken:
 def _state_of(conversation: Conversation) -> Json:
     if conversation.turn != "idle":
         return {"state": "running" if conversation.asking is None else "requires_action"}
-    reason = "error" if conversation.trouble else "cancelled" if conversation.held else "end_turn"
-    return {"state": "idle", "stopReason": reason}
+    if conversation.trouble:
+        return {"state": "idle", "stopReason": "error"}
+    return {"state": "idle", "stopReason": "cancelled" if conversation.held else "end_turn"}
 
 
 class EditorSession:
@@ -161,7 +162,8 @@ class EditorSession:
             page = await self._client.call(ReadEntries(conversation=self._following, start=start))
             for entry in page.entries:
                 await self._show(self._following, entry)
-                start, self._unsettled = entry.position + 1, entry.position
+                start = entry.position + 1
+                self._unsettled = entry.position
             if not page.entries or start >= page.total:
                 return
 

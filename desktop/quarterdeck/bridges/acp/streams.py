@@ -19,7 +19,8 @@ class Output:
 
 
 def open_input() -> asyncio.StreamReader:
-    reader, loop = asyncio.StreamReader(), asyncio.get_running_loop()
+    reader = asyncio.StreamReader()
+    loop = asyncio.get_running_loop()
 
     def feed() -> None:
         with suppress(RuntimeError):  # the loop has closed

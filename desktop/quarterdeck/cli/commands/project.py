@@ -20,7 +20,9 @@ def _source(cli: Cli, text: str) -> str:
 
 
 def _setting(value: object) -> str:
-    return value if isinstance(value, str) else "-" if value is None else as_json(value)
+    if value is None:
+        return "-"
+    return value if isinstance(value, str) else as_json(value)
 
 
 def notices(project: Json) -> list[str]:

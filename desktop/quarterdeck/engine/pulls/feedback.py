@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from quarterdeck.domain.fences import fenced, from_engine
 from quarterdeck.domain.pulls import CiRun, Remark
 
-MOST_RUNS, MOST_REMARKS = 8, 40  # in one message; the rest wait for the next
+MOST_RUNS = 8
+MOST_REMARKS = 40  # in one message; the rest wait for the next
 
 
 def feedback_message(number: int, failures: Sequence[tuple[CiRun, str]], remarks: Sequence[Remark]) -> str:

@@ -90,9 +90,8 @@ def _explain(tx: Tx, context: TaskContext, reason: Phrase | None) -> None:
     if reason and reason.code in DEPENDENCY_TROUBLES:
         if worker.trouble is None or blocked:
             worker.trouble = Trouble(kind="failed", reason=reason)
-        if (
-            reason.code == "DEPENDENCY_DROPPED" and context.task.waiting != reason
-        ):  # a failure is reported where it arose
+        # A failure is reported where it arose.
+        if reason.code == "DEPENDENCY_DROPPED" and context.task.waiting != reason:
             report(tx, context, reason)
     elif blocked:
         worker.trouble = None

@@ -55,5 +55,6 @@ async def import_session(engine: Engine, caller: Caller, call: api.ImportSession
 
 
 def _shown(row: ToolServerRow) -> api.ToolServer:
-    command, url = row.command and masked_words(row.command), row.url and masked_words([row.url])[0]
+    command = row.command and masked_words(row.command)
+    url = row.url and masked_words([row.url])[0]
     return api.ToolServer(name=row.name, command=command, url=url, secret_names=list(row.secrets))

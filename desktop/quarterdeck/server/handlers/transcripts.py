@@ -48,7 +48,8 @@ async def entries(engine: Engine, caller: Caller, call: api.ReadEntries) -> api.
 async def body(engine: Engine, caller: Caller, call: api.ReadBody) -> api.Body:
     def read(tx: Tx) -> api.Body:
         transcript = Transcript(tx, find_conversation(tx, call.conversation).id)
-        entry, start = transcript.get(call.position), max(call.offset, 0)
+        entry = transcript.get(call.position)
+        start = max(call.offset, 0)
         end = start + min(max(call.limit, 0), _BODY_PART_CHARACTERS)
         return api.Body(text=transcript.body(entry, start, end), size=entry.size)
 

@@ -42,7 +42,8 @@ class AgentFolders:
         for path in self._paths(files.settings):
             view.show(path)
         for pattern, original in files.copied.items():
-            place, source = self._path(pattern), self._path(original)
+            place = self._path(pattern)
+            source = self._path(original)
             if place and source and source.is_file():
                 view.put(place, Mount("scratch", data=source.read_bytes()))
         for path in self._paths(files.sessions):
@@ -94,7 +95,8 @@ def _copy_if_newer(source: Path, target: Path) -> None:
 def _with_renewed_tokens(theirs: bytes, ours: bytes) -> bytes | None:
     """Both files hold an entry for each provider. None if ours has nothing newer."""
     with suppress(ValueError, AttributeError, RecursionError):
-        known, used = json.loads(theirs), json.loads(ours)
+        known = json.loads(theirs)
+        used = json.loads(ours)
         renewed = [provider for provider, entry in known.items() if _is_renewal(entry, used.get(provider))]
         for provider in renewed:
             known[provider] |= {name: used[provider][name] for name in _TOKEN_FIELDS}

@@ -11,8 +11,10 @@ from quarterdeck.ui.widgets import Dialog, Field, LineEdit, Select, TextEdit, Tr
 
 class NewTaskDialog(Dialog):
     def __init__(self, parent: QWidget, link: EngineLink, project: str) -> None:
-        self._link, self._project = link, link.projects[project]
-        self._title, self._brief = LineEdit(), TextEdit()
+        self._link = link
+        self._project = link.projects[project]
+        self._title = LineEdit()
+        self._brief = TextEdit()
         ready = [(agent.name, agent.label) for agent in link.agents.values() if agent.status == "ready"]
         has_usual = self._project.rules.worker_agent or self._project.coordinator
         self._agent = Select("", [("", Tr("board.usual_agent")), *ready] if has_usual or not ready else ready)

@@ -90,7 +90,8 @@ class CardDelegate(RowDelegate):
             self._paint_title(painter, rect.adjusted(_PADDING, 6, -_PADDING, -6), row, hovered)
         else:
             chosen = self.view.is_chosen(row, state)
-            edge = ring or ("faint" if chosen else "outline" if hovered else "border")
+            unchosen = "outline" if hovered else "border"
+            edge = ring or ("faint" if chosen else unchosen)
             paint_plate(painter, rect.adjusted(0, 0, 0, -_GAP), "accent_soft" if row.picked else "raised", edge, RADIUS)
             self._paint_card(painter, rect.adjusted(_PADDING, _PADDING - 1, -_PADDING, 0), row, hovered)
 
@@ -112,7 +113,8 @@ class CardDelegate(RowDelegate):
         paint_text(painter, line, card.title, "control", "muted" if card.compact else "text", bold=card.bold)
 
     def _paint_card(self, painter: QPainter, rect: QRect, card: Card, hovered: bool) -> None:
-        top, step = line_height("control"), line_height("small") + 2
+        top = line_height("control")
+        step = line_height("small") + 2
         self._paint_title(painter, QRect(rect.x(), rect.y(), rect.width(), top), card, hovered)
         line = QRect(rect.x() + _INDENT, rect.y() + top, rect.width() - _INDENT, step)
         if card.detail:

@@ -47,7 +47,8 @@ class BoardPane(LiveView):
     def __init__(self, workspace: Workspace, link: EngineLink) -> None:
         super().__init__(workspace)
         self.setProperty("surface", "sidebar")
-        self._link, self._project = link, ""
+        self._link = link
+        self._project = ""
         self._done_shown = _DONE_AT_FIRST
         self.cards = CardList()
         self.selection = SelectionBar(link)
@@ -56,7 +57,8 @@ class BoardPane(LiveView):
         self.cards.move_requested.connect(self._move)
         self.cards.opened.connect(self._on_opened)
         self.cards.menu_requested.connect(self._on_menu)
-        self.paused, self.interrupted = Banner(), Banner()
+        self.paused = Banner()
+        self.interrupted = Banner()
         self.notice = Banner()
         self._banners = Surface(
             "plain", column(self.paused, self.interrupted, self.notice, margins=(SIDE, SIDE, SIDE, 0))
@@ -75,7 +77,8 @@ class BoardPane(LiveView):
 
     def show_project(self, project: str, marked: str = "") -> None:
         if project != self._project:
-            self._project, self._done_shown = project, _DONE_AT_FIRST
+            self._project = project
+            self._done_shown = _DONE_AT_FIRST
         self.refresh()
         self.cards.mark(marked)
 
@@ -133,7 +136,8 @@ class BoardPane(LiveView):
             self._empty.set_content("square-kanban", Tr("board.empty_title"), Tr("board.empty_body"))
 
     def _show_banners(self) -> None:
-        link, project = self._link, self._link.projects.get(self._project)
+        link = self._link
+        project = self._link.projects.get(self._project)
         if project and project.paused:
             go_on = ContinueProject(project=project.id)
             self.paused.show_message(

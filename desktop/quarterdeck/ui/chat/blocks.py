@@ -255,7 +255,9 @@ class LineBlock(Block):
 
     def paint(self, painter: QPainter, selected: tuple[int, int] | None, words: Sequence[str], lit: bool) -> None:
         super().paint(painter, selected, words, lit)
-        top, height, left = self.inner.y(), self.inner.height(), self.inner.x()
+        top = self.inner.y()
+        height = self.inner.height()
+        left = self.inner.x()
         _paint_line_icon(painter, left, top, height, self.icon, self.icon_tone)
         painter.setFont(theme().font("control"))
         left += ICON_ROOM

@@ -50,7 +50,8 @@ class Flow(QLayout):
         for item in items:
             wanted = min(item.sizeHint().width(), width)
             if x + wanted > width:
-                x, y = 0, y + height + self.spacing()
+                x = 0
+                y = y + height + self.spacing()
             areas.append((item, QRect(x, y, wanted, height)))
             x += wanted + self.spacing()
         return areas

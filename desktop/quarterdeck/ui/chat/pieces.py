@@ -48,12 +48,17 @@ def _dedent(line: str, indent: int) -> str:
 
 def cut_plain(text: str) -> list[str]:
     """For text that is not Markdown, such as a command's output."""
-    parts, start, end, lines = [], 0, 0, 0
+    parts = []
+    start = 0
+    end = 0
+    lines = 0
     while end < len(text):
-        end, lines = _line_end(text, end), lines + 1
+        end = _line_end(text, end)
+        lines = lines + 1
         if lines == PIECE_LINES or end - start >= PIECE_CHARACTERS or end == len(text):
             parts.append(text[start:end])
-            start, lines = end, 0
+            start = end
+            lines = 0
     return parts
 
 
@@ -69,7 +74,8 @@ class Splitter:
     def update(self, text: str) -> int:
         """Returns how many of the earlier pieces still stand."""
         if not text.startswith(self._text):
-            self._settled, self._scan = 0, _Scan()
+            self._settled = 0
+            self._scan = _Scan()
         self._text, kept, scan = text, self._settled, self._scan
         del self.pieces[kept:]
         while scan.at < len(text):
@@ -77,7 +83,8 @@ class Splitter:
             if piece:
                 self.pieces.append(piece)
             if read_to < len(text):  # the line that decided the cut is whole, so the cut will not move
-                self._settled, self._scan = len(self.pieces), scan
+                self._settled = len(self.pieces)
+                self._scan = scan
         return kept
 
 
@@ -118,7 +125,8 @@ def _prose(text: str, scan: _Scan) -> _Step:
     while at < len(text):
         end = _line_end(text, at)
         line = text[at:end]
-        blank, flush = line.isspace(), line[0] not in " \t"
+        blank = line.isspace()
+        flush = line[0] not in " \t"
         is_item = flush and _LIST_ITEM.match(line) is not None
         if fence := _FENCE.match(line.rstrip()):
             language = (fence[3] or fence[5] or "").strip().partition(" ")[0]
@@ -138,7 +146,9 @@ def _prose(text: str, scan: _Scan) -> _Step:
             head = lines[-1] + line
         if lines or not blank:
             lines.append(_dedent(line, scan.indent))
-        after_blank, in_list, at = blank, in_list or is_item, end
+        after_blank = blank
+        in_list = in_list or is_item
+        at = end
     else:
         after = replace(scan, at=end)
     piece = Piece("".join(lines), None, scan.indent > 0, scan.continues, scan.table_head) if lines else None

@@ -32,7 +32,8 @@ class Selection(NamedTuple):
 
     @classmethod
     def around(cls, point: Point, block: Block, *, paragraph: bool) -> "Selection":
-        start, end = 0, END
+        start = 0
+        end = END
         if isinstance(block, TextBlock):
             cursor = span_of(block.document, point.character, point.character)
             if paragraph:
@@ -40,7 +41,8 @@ class Selection(NamedTuple):
                 end = start + cursor.block().length() - 1
             else:
                 cursor.select(QTextCursor.SelectionType.WordUnderCursor)
-                start, end = cursor.selectionStart(), cursor.selectionEnd()
+                start = cursor.selectionStart()
+                end = cursor.selectionEnd()
         return cls(Point(point.spot, start), Point(point.spot, end))
 
     def within(self, spot: BlockIndex) -> tuple[int, int] | None:

@@ -51,7 +51,8 @@ class DiffCanvas(PaintedArea):
 
     def rebuild(self) -> None:
         """Call after changing `files`, `comments`, `split` or a file's fold."""
-        earlier, cursor = self.diff_rows, self.row
+        earlier = self.diff_rows
+        cursor = self.row
         first = earlier.row_at(self.top)
         self.diff_rows = DiffRows(self.files, self.comments, self.split)
         highest = max((file.last_number for file in self.files if not file.folded), default=0)
@@ -74,7 +75,8 @@ class DiffCanvas(PaintedArea):
         return self.drawing.height_of(row)
 
     def _fit_scroll_bar(self) -> None:
-        bar, height = self.verticalScrollBar(), self.viewport().height()
+        bar = self.verticalScrollBar()
+        height = self.viewport().height()
         bar.setRange(0, max(0, self.diff_rows.tops[-1] + self.drawing.line_height - height))
         restyle(bar, idle=bar.maximum() == 0)
         bar.setPageStep(height - self.drawing.header_height)
@@ -114,11 +116,14 @@ class DiffCanvas(PaintedArea):
         return rect.adjusted(middle, 0, 0, 0) if side == "new" else QRect(0, rect.y(), middle, rect.height())
 
     def line_in(self, row: DiffRow, side: Side) -> Line | None:
-        return (row.old if side == "old" else row.new) if self.split else row.line(side)
+        if not self.split:
+            return row.line(side)
+        return row.old if side == "old" else row.new
 
     def pinned_header(self) -> tuple[int, QRect]:
         """The header of the file at the top stays in view until the next one pushes it out."""
-        rows, height = self.diff_rows.rows, self.drawing.header_height
+        rows = self.diff_rows.rows
+        height = self.drawing.header_height
         index = self.diff_rows.headers[rows[self.diff_rows.row_at(self.top)].file.path]
         below = self.diff_rows.headers[rows[self.diff_rows.row_at(self.top + height)].file.path]
         y = min(0, self.rect_of(below).y() - height) if below != index else 0
@@ -153,7 +158,8 @@ class DiffCanvas(PaintedArea):
         if row.kind == "line":
             sides: tuple[Side, ...] = ("old", "new") if self.split else (self.side,)
             for side in sides:
-                half, line = self.half_of(rect, side), self.line_in(row, side)
+                half = self.half_of(rect, side)
+                line = self.line_in(row, side)
                 selected = self.selected_span(index) if side == self.side else None
                 self.drawing.paint_line(painter, half, row.file, line, side, selected, self.sought)
                 if line and self.hovered == (index, side):

@@ -76,7 +76,8 @@ class ChecksPage(TaskPage):
     def __init__(self, actions: ActionRunner) -> None:
         super().__init__(actions.link)
         self._actions = actions
-        self._evidence, self._pull = Group(), Group()
+        self._evidence = Group()
+        self._pull = Group()
         self._pull_section = Surface(
             "plain", column(4, Label(Tr("review.pull_request"), "section", "muted"), self._pull)
         )

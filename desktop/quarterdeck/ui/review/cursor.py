@@ -225,7 +225,9 @@ class DiffCursor(DiffCanvas):
                 start, end = self.selected_span(index) or (0, LINE_END)
                 pieces.append(line.text.removesuffix("\r")[start : LINE_END if end > LONGEST_LINE else end])
         row = self.diff_rows.rows[self.at]
-        return "\n".join(pieces) if pieces else row.comment.text if row.comment else row.text or row.file.path
+        if pieces:
+            return "\n".join(pieces)
+        return row.comment.text if row.comment else row.text or row.file.path
 
     def copy(self) -> None:
         QGuiApplication.clipboard().setText(self.selected_text())
@@ -252,7 +254,8 @@ class DiffCursor(DiffCanvas):
         lines = [line for row in rows if row.file is file and (line := row.line(self.side))][-_LONGEST_QUOTE:]
         if not lines:
             return None
-        last, quote = lines[-1], "\n".join(line.text.removesuffix("\r")[:LONGEST_LINE] for line in lines)
+        last = lines[-1]
+        quote = "\n".join(line.text.removesuffix("\r")[:LONGEST_LINE] for line in lines)
         side: Side = "new" if last.new else "old"
         return LineComment(path=file.path, line=last.new or last.old or 0, side=side, quote=quote, text="")
 
@@ -263,7 +266,8 @@ class DiffCursor(DiffCanvas):
     def close_editor(self) -> None:
         """What was typed is already in its comment; an empty one goes."""
         if self.inset:
-            editor, self.inset = self.inset[1], None
+            editor = self.inset[1]
+            self.inset = None
             editor.hide()
             editor.deleteLater()
             self.comments[:] = [comment for comment in self.comments if comment.text.strip()]

@@ -19,7 +19,8 @@ _SHOWN_CHARACTERS = 20_000  # of the brief, which the conversation has in full
 
 
 def _property(name: Text, value: str, *, copyable: bool = False) -> QHBoxLayout:
-    label, shown = Label(name, "small", "muted"), ElidedLabel(value, "mono" if copyable else "small", middle=True)
+    label = Label(name, "small", "muted")
+    shown = ElidedLabel(value, "mono" if copyable else "small", middle=True)
     label.setMinimumSize(max(96, label.sizeHint().width()), 24)
     line = row(label, shown, grow=shown)
     if copyable:

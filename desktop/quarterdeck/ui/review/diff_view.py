@@ -105,7 +105,8 @@ class DiffView(DiffCursor):
             return
         if event.reason() == QContextMenuEvent.Reason.Mouse and self.selection is None:
             self.at, self.side = self._hit(event.pos())
-        row, menu = self.diff_rows.rows[self.at], Menu(self)
+        row = self.diff_rows.rows[self.at]
+        menu = Menu(self)
         menu.add(Tr("review.copy"), self.copy, shortcut="Ctrl+C")
         menu.add(Tr("review.copy_path"), lambda: QGuiApplication.clipboard().setText(row.file.path))
         if row.comment:
@@ -122,8 +123,11 @@ class DiffView(DiffCursor):
             self._hover(None)
         elif isinstance(event, QHelpEvent) and self.diff_rows.rows:
             index, _ = self._hit(event.pos())
-            row, on_box = self.diff_rows.rows[index], event.x() >= self.drawing.viewed_box(self.rect_of(index)).x()
-            tip = "" if row.kind != "file" else tr("review.viewed_tip") if on_box else row.file.path
+            row = self.diff_rows.rows[index]
+            on_box = event.x() >= self.drawing.viewed_box(self.rect_of(index)).x()
+            tip = ""
+            if row.kind == "file":
+                tip = tr("review.viewed_tip") if on_box else row.file.path
             QToolTip.showText(event.globalPos(), plain_tooltip(tip), self)
             return True
         return super().viewportEvent(event)

@@ -60,10 +60,12 @@ class _LaidOut:
     def _formats(file: ShownFile, line: Line, start: int, part: str) -> Iterator[QTextLayout.FormatRange]:
         for first, last, tone in file.colouring(line):
             if last > start and first < start + len(part):
-                style, piece = QTextCharFormat(), QTextLayout.FormatRange()
+                style = QTextCharFormat()
+                piece = QTextLayout.FormatRange()
                 style.setForeground(theme().color(tone))
                 piece.start = _units(part, first - start)
-                piece.length, piece.format = _units(part, last - start) - piece.start, style
+                piece.length = _units(part, last - start) - piece.start
+                piece.format = style
                 yield piece
 
     def x_of(self, part: int, offset: int) -> float:
@@ -98,7 +100,8 @@ class Drawing:
     def __init__(self, width: int, digits: int, split: bool, *, two_sides: bool = True) -> None:
         self._font = theme().font("mono")
         metrics = QFontMetricsF(self._font)
-        self.width, self.split = width, split
+        self.width = width
+        self.split = split
         self.line_height = round(theme().size("mono") * 1.65)
         self.header_height = line_height("control") + 16
         self._cell = metrics.horizontalAdvance("0" * 100) / 100
@@ -199,7 +202,8 @@ class Drawing:
         paint_gravest_mark(painter, line, shown)
         labels = " · ".join(shown.labels())
         line.setRight(line.right() - paint_text(painter, line, labels, "small", "muted", right=True) - 8)
-        name, folder = printable(shown.name), printable(shown.path.rpartition("/")[0])
+        name = printable(shown.name)
+        folder = printable(shown.path.rpartition("/")[0])
         taken = paint_text(painter, line, name, "control", "muted" if viewed else "text", bold=True)
         paint_text(painter, line.adjusted(taken + 8, 1, 0, 0), folder, "small", "muted")
 
@@ -233,9 +237,11 @@ class Drawing:
         marks += [(selected, "selection")] if selected else []
         painter.setPen(color("text"))
         for part, layout in enumerate(code.layouts):
-            left, top = rect.x() + self.gutter, rect.y() + part * self.line_height
+            left = rect.x() + self.gutter
+            top = rect.y() + part * self.line_height
             for (first, last), tint in marks:
-                start, end = code.x_of(part, first), code.x_of(part, last)
+                start = code.x_of(part, first)
+                end = code.x_of(part, last)
                 spill = self._cell / 2 if last > len(code.text) and part == len(code.parts) - 1 else 0
                 painter.fillRect(QRectF(left + start, top, end - start + spill, self.line_height), color(tint))
             layout.draw(painter, QPointF(left, top + self._baseline - layout.lineAt(0).ascent()))

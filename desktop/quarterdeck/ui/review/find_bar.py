@@ -62,7 +62,8 @@ class DiffFind(FindBar):
         self.step(0)
 
     async def _collect(self) -> None:
-        view, text = self._view, self.field.text()
+        view = self._view
+        text = self.field.text()
         pattern = view.sought = re.compile(re.escape(text), re.IGNORECASE) if text else None
         view.viewport().update()
         self._hits = []
@@ -78,7 +79,8 @@ class DiffFind(FindBar):
             if len(hits) < _MOST_HITS and pattern.search(file.file.patch):  # only such a file is parsed
                 hits += islice(_hits_in(file, pattern), _MOST_HITS - len(hits))
                 await asyncio.sleep(0)
-        self._hits, self._at = hits, start if start < len(hits) else 0
+        self._hits = hits
+        self._at = start if start < len(hits) else 0
         self.show_count(self._at + 1, len(hits), _MOST_HITS)
 
     def step(self, direction: int) -> None:

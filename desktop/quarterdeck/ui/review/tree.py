@@ -37,7 +37,8 @@ class _Delegate(RowDelegate):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: Row, state: QStyle.StateFlag) -> None:
         self.paint_ground(painter, rect.adjusted(0, 0, 0, -1), row, state)
-        line, shown = rect.adjusted(6 + _INDENT * row.value.depth, 0, -6, -1), row.value.file
+        line = rect.adjusted(6 + _INDENT * row.value.depth, 0, -6, -1)
+        shown = row.value.file
         viewed = row.icon == "check"
         paint_icon(
             painter, QRect(line.x(), line.y(), 14, line.height()), row.icon or "", "accent" if viewed else "muted"

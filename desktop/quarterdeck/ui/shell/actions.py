@@ -115,7 +115,8 @@ async def _probe(owner: QWidget, link: EngineLink, name: str) -> None:
 def project_menu(owner: QWidget, workspace: Workspace, link: EngineLink, project: Project) -> Menu:
     from quarterdeck.ui.shell.archived_and_imported import ArchiveDialog, ImportDialog
 
-    menu, id = Menu(owner), project.id
+    menu = Menu(owner)
+    id = project.id
     if project.paused:
         menu.add(Tr("board.continue"), lambda: spawn(owner, link.call(ContinueProject(project=id))), icon="play")
     menu.add(Tr("shell.new_conversation"), lambda: workspace.open_project(link, id, "new"), icon="square-pen")

@@ -75,7 +75,9 @@ class Palette(QWidget):
         more: Callable[[str], list[Row]] = lambda query: [],
     ) -> None:
         super().__init__(window)
-        self._window, self._all, self._search = window, rows, search
+        self._window = window
+        self._all = rows
+        self._search = search
         self._more = more  # rows that only some queries call for
         self._focused_before = QApplication.focusWidget()
         self.rows = RowList(placeholder)

@@ -289,9 +289,8 @@ class RowList(QListView):
         self.keyboard_used = True
         if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self.open_current()
-        elif (
-            event.key() == Qt.Key.Key_F10 and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        ):  # Qt knows this key on Windows only
+        elif event.key() == Qt.Key.Key_F10 and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            # Qt knows this key on Windows only.
             self.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint()))
         else:
             super().keyPressEvent(event)

@@ -25,9 +25,8 @@ def for_agent(scope: Scope, row: AgentRow, command: list[str]) -> Scope:
     files = _files_of(row)
     programs = [*scope.sandbox.programs, *command]
     entry = catalogue_entry(files.name)
-    if (
-        entry and entry.adapter and row.command
-    ):  # `quarterdeck adapter NAME` may fall back on the copy that we installed
+    if entry and entry.adapter and row.command:
+        # `quarterdeck adapter NAME` may fall back on the copy that we installed.
         installed = installed_program(entry.command[0], install_folder(scope.sandbox.data_folder, entry.name))
         programs += [str(installed)] if installed else []
     sandbox = replace(scope.sandbox, agent_files=files, programs=tuple(programs))
