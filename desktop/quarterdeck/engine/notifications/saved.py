@@ -1,7 +1,5 @@
 """What is kept about notifications. It belongs to this machine, so it is a file beside the database, in no backup."""
 
-
-
 from quarterdeck.domain.base import Model
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.notifications import LIST_NAME, Destination

@@ -3,8 +3,6 @@
 It is a file beside the database, and in no backup: a restore must not bring a revoked device back.
 """
 
-
-
 from quarterdeck.domain.base import Model, Phrase
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.web import LIST_NAME, Device, WebSettings
