@@ -38,6 +38,14 @@ async def test_a_stored_format_opens_whole(deck, sample):
     await assert_opens_whole(deck, sample.read_text(encoding="utf-8"))
 
 
+async def test_the_second_format_keeps_findings_verdicts_and_checkpoints(deck):
+    await open_sample(deck, (FORMATS / "0002.sql").read_text(encoding="utf-8"))
+    _, login = await deck.call(ListTasks(project="shop"))
+    assert "stray_files" in {finding.kind for finding in login.findings}
+    assert (login.verdict.text, login.review.text) == ("It leaves a backup file.", "It reads well.")
+    assert login.turns == [1]
+
+
 async def test_cached_cards_are_built_again_after_a_migration(deck):
     stale = """UPDATE cards SET view = json_set(view, '$.title', 'Stale');"""
     await open_sample(deck, (FORMATS / "0001.sql").read_text(encoding="utf-8") + stale)

@@ -16,9 +16,11 @@ from quarterdeck.domain.base import Phrase
 from quarterdeck.domain.memory import Writer
 from quarterdeck.domain.roles import Role
 from quarterdeck.domain.triggers import ScheduleSource
+from quarterdeck.domain.verdicts import Review, Verdict
 from quarterdeck.maintenance.backups import DATABASE_NAME
 from quarterdeck.store.schema import FORMAT
 from quarterdeck.store.tables import memory, pulls, triggers, usage
+from quarterdeck.store.tables.tasks import TaskRow
 from tests.support.engine import Deck
 
 FORMATS = Path(__file__).with_name("formats")
@@ -31,7 +33,7 @@ SCRIPT = [
         "steps": [{"plan": ["Split it"]}, {"mcp": "start_tasks", "arguments": {"tasks": TASKS}}, {"say": "Started."}],
     },
     {"when": "the cart", "steps": [{"think": "Easy."}, {"write": "cart.py", "text": "x"}, {"usage": 9, "cost": 0.5}]},
-    {"when": "the login", "steps": [{"ask": "Run make", "command": "make"}, {"write": "login.py", "text": "y"}]},
+    {"when": "the login", "steps": [{"ask": "Run make", "command": "make"}, {"write": "login.py.bak", "text": "y"}]},
 ]
 
 
@@ -57,6 +59,9 @@ async def fill(deck):
         tx.add(memory.ProposalRow(**owner, **proposed, conversation=lead, writer=Writer(kind="worker", task="T2")))
         tx.merge(memory.SeenRow(conversation=lead, path="risks.md", version=""))
         tx.merge(usage.AllowanceRow(**owner, day="2026-01-01", granted={"max_daily_cost": 1.5}))
+        login = tx.get(TaskRow, second.conversation)
+        login.verdict = Verdict(ready=False, text="It leaves a backup file.", commit=login.head)
+        login.review = Review(ready=True, text="It reads well.", commit=login.head, agent="scripted", task="T3")
         tx.add(pulls.PullRow(conversation=second.conversation))
         tx.insert(
             triggers.TriggerRow(**owner, id="t1", name="Morning", instruction="Look", source=source, state="paused")
