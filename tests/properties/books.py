@@ -47,7 +47,7 @@ class Books:
 
     @staticmethod
     def _fill(tx, rules):
-        save_agent(tx, "agent", ["agent"], {})
+        save_agent(tx, "agent", ["agent"], {}, None)
         repository = Repository(name=PROJECT, path="/nowhere", base="main", check="check", run="run")
         tx.insert(ProjectRow(id=PROJECT, name=PROJECT, repositories=[repository], rules=rules))
 

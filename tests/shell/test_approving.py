@@ -11,9 +11,9 @@ from tests.support.window import choose, click, click_row, find, open_menu, unti
 async def test_a_task_is_approved_and_lands_after_the_one_whose_message_was_edited(shop):
     link = shop.link
     cards = shop.bench.board.cards
-    shop.agent.script([rule(name, *writes({name: ""})) for name in ("First", "Second")])
+    shop.agent.script([rule(f"<{name}>", *writes({name: ""})) for name in ("First", "Second")])
     for title, after in (("First", []), ("Second", ["T1"])):
-        spec = TaskSpec(title=title, brief=title, agent="scripted", after=after)
+        spec = TaskSpec(title=title, brief=f"<{title}>", agent="scripted", after=after)
         started = await link.call(StartTask(project=shop.project.id, spec=spec))
 
     def second():

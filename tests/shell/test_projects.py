@@ -85,13 +85,13 @@ async def test_a_new_conversation_is_marked_manual_and_follows_mine_and_all(shop
     [card] = await until(lambda: [card for card in shop.lane("In progress") if card.title == "<b>Look</b> around"])
     assert "Created manually" in card.spoken()
     await until(lambda: shop.workspace.location.conversation == card.key)
-    assert sidebar.rows.rows[0].counts == (("working", 1),)
+    await until(lambda: sidebar.rows.rows[0].counts == (("working", 1),))
 
     await shop.link.call(Assign(conversation=card.key, assignee="somebody-else"))
     await until(lambda: not shop.lane("In progress") and not sidebar.rows.rows[0].counts)
     await click(shop.window, "Show all")
     assert "somebody-else" in shop.lane("In progress")[0].spoken()
-    assert sidebar.rows.rows[0].counts
+    await until(lambda: sidebar.rows.rows[0].counts)
 
 
 async def test_a_card_is_renamed_archived_and_brought_back(shop):

@@ -154,15 +154,21 @@ async def choose(text):
     QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(entries[text]).center())
 
 
+def _focused():
+    widget = QApplication.focusWidget()
+    assert widget, "No widget has the focus"  # QTest would abort the process
+    return widget
+
+
 def press(keys, widget=None):
     """Presses keys such as "Ctrl+K" or "Return" in the widget that has the focus."""
     combination = QKeySequence(keys)[0]
-    QTest.keyClick(widget or QApplication.focusWidget(), combination.key(), combination.keyboardModifiers())
+    QTest.keyClick(widget or _focused(), combination.key(), combination.keyboardModifiers())
 
 
 def type_text(text, widget=None):
     """Types ASCII in the widget that has the focus."""
-    QTest.keyClicks(widget or QApplication.focusWidget(), text)
+    QTest.keyClicks(widget or _focused(), text)
 
 
 def compose(widget, preedit="", commit=""):

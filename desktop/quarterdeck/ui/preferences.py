@@ -12,6 +12,10 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.ui.disk_thread import disk_thread, finish_disk_work
 from quarterdeck.ui.settings_file import Settings, describe_damage, read_settings, set_aside, write_settings
 
+# Where earlier releases kept unsent reviews, by conversation.
+OLD_COMMENTS = "review.comments"
+OLD_SUMMARIES = "review.summaries"
+
 
 class Preferences(QObject):
     """Holds the settings in memory, announces each change, and saves it in the background."""

@@ -15,13 +15,13 @@ from quarterdeck.ui.frame.away import AwayBanner
 from quarterdeck.ui.frame.demo import Demo
 from quarterdeck.ui.frame.first_page import FirstPageChooser
 from quarterdeck.ui.frame.notifier import Notifier
+from quarterdeck.ui.frame.old_reviews import move_old_reviews
 from quarterdeck.ui.frame.page_factory import build_page
 from quarterdeck.ui.frame.sidebar import Sidebar
 from quarterdeck.ui.frame.task_commands import TaskCommands
 from quarterdeck.ui.link import EngineLink
 from quarterdeck.ui.preferences import preferences
 from quarterdeck.ui.removal import finish_removals
-from quarterdeck.ui.review.unsent import move_old_reviews
 from quarterdeck.ui.shell.pages import Page
 from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.shell.traffic import TrafficLog

@@ -9,12 +9,7 @@ from PySide6.QtCore import QObject
 from quarterdeck.domain.diffs import LineComment, ReviewDraft, review_place
 from quarterdeck.ui.chat.drafts import Drafts
 from quarterdeck.ui.link import EngineLink
-from quarterdeck.ui.preferences import preferences
-from quarterdeck.ui.widgets import spawn
-
-# Where earlier releases kept them in the window's settings, by conversation.
-_OLD_COMMENTS = "review.comments"
-_OLD_SUMMARIES = "review.summaries"
+from quarterdeck.ui.preferences import OLD_COMMENTS, OLD_SUMMARIES, preferences
 
 # A read that overlaps the move could find the review in neither place.
 _reading: WeakKeyDictionary[EngineLink, asyncio.Lock] = WeakKeyDictionary()
@@ -40,27 +35,10 @@ class UnsentReviews:
         self.drafts.keep(review_place(conversation), review.as_text())
 
 
-def move_old_reviews(link: EngineLink) -> None:
-    """On each connection, moves the reviews of this engine's tasks out of the settings."""
-
-    async def move(conversations: list[str]) -> None:
-        reviews = UnsentReviews(link, link)
-        for conversation in conversations:
-            await reviews.read(conversation)
-
-    def on_synced() -> None:
-        saved = {*preferences().recall(_OLD_COMMENTS, {}), *preferences().recall(_OLD_SUMMARIES, {})}
-        conversations = [id for id in saved if id in link.conversations]
-        if conversations:
-            spawn(link, move(conversations), on_error=lambda error: None)  # the next connection tries again
-
-    link.synced.connect(on_synced)
-
-
 def _add_from_settings(review: ReviewDraft, conversation: str) -> bool:
     """Whether there was anything. What the draft already has is not added twice."""
-    saved = preferences().recall(_OLD_COMMENTS, {}).get(conversation, [])
-    summary = str(preferences().recall(_OLD_SUMMARIES, {}).get(conversation, ""))
+    saved = preferences().recall(OLD_COMMENTS, {}).get(conversation, [])
+    summary = str(preferences().recall(OLD_SUMMARIES, {}).get(conversation, ""))
     try:
         comments = [LineComment.model_validate(each) for each in saved]
     except (ValidationError, TypeError):  # edited by hand; it stays in the file
@@ -72,6 +50,6 @@ def _add_from_settings(review: ReviewDraft, conversation: str) -> bool:
 
 
 def _remove_from_settings(conversation: str) -> None:
-    for key in (_OLD_COMMENTS, _OLD_SUMMARIES):
+    for key in (OLD_COMMENTS, OLD_SUMMARIES):
         others = {id: value for id, value in preferences().recall(key, {}).items() if id != conversation}
         preferences().remember(key, others)
