@@ -42,6 +42,7 @@ def start_demo(tmp_path):
     ] == []
 
 
+@pytest.mark.slow
 def test_with_no_display_the_app_says_so_and_plays_the_main_job_in_chinese(start_demo):
     demo = start_demo(LANG="zh_CN.UTF-8")
     output = demo.communicate()[0]

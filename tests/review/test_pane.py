@@ -165,6 +165,7 @@ async def test_a_whole_review_by_keyboard_alone(driver):
     assert (driver.repository / "shop/cart.py").read_text().startswith("TAX = 1.2")
 
 
+@pytest.mark.slow
 async def test_comments_and_refusals_stay_with_their_task(driver):
     first, pane = await driver.finish("Add tax"), driver.pane
     keys("N C")
@@ -238,6 +239,7 @@ async def test_a_task_is_tried_then_archived_with_a_warning_and_brought_back(dri
     assert Path(driver.now(task).worktree, "a.txt").exists()
 
 
+@pytest.mark.slow
 async def test_a_pull_request_is_opened_and_its_news_is_sent_to_the_worker(github, driver):  # noqa: F811
     task, pane = await driver.finish("Add tax"), driver.pane
     await driver.menu("Open a pull request…")

@@ -1,6 +1,8 @@
 import os
 import subprocess
 
+import pytest
+
 from quarterdeck.api.methods.projects import AddProject, AllowPath, CleanProject, TrySandbox
 from quarterdeck.api.methods.tasks import MergeTask, RecheckTask
 from tests.support.engine import refused
@@ -29,6 +31,7 @@ async def test_no_protected_place_is_reached_by_setup_a_worker_or_a_check(deck, 
     assert outside.stdout.count(b"SUCCEEDED") > 30
 
 
+@pytest.mark.slow
 async def test_the_card_says_what_was_blocked_and_allowing_it_helps(deck, crew, persons_home):
     write_files(persons_home, {"data/prices.csv": "1\n", "out/.keep": "", ".ssh/id": "decoy"})
     await deck.set(check="cat ~/data/prices.csv && touch ~/out/report", check_retries=0)

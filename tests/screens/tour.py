@@ -53,6 +53,8 @@ async def _review(window):
         if tab != "changes":
             yield f"review-{tab}", window
     await settle()
+    window.activateWindow()  # after a dialog, a window manager's job
+    await until(window.isActiveWindow)
     review.changes.setFocus()
     press("Ctrl+F")
     type_text("subtotal")

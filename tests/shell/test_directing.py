@@ -1,5 +1,6 @@
 """Directing tasks from the board and the palette, and choosing a model."""
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -87,6 +88,7 @@ async def test_the_queue_is_reordered_and_a_selection_cancelled(shop):
     await until(lambda: len(shop.lane("Done")) == 2)
 
 
+@pytest.mark.slow
 async def test_finished_tasks_are_counted_alike_and_land_from_anywhere(shop):
     await set_rules(shop, check="test ! -e Broken", check_retries=0)
     titles = ("Broken", "Palette", "Key", "Ready")

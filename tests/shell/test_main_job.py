@@ -1,5 +1,6 @@
 """From the empty window to a merge, as a person would do it."""
 
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from quarterdeck.ui.chat.request_card import RequestCard
@@ -78,6 +79,7 @@ async def test_the_main_job_by_clicks(driver):
     assert run_git(repository, "ls-files").split() == ["README.md", "notes.md", "todo.md"]
 
 
+@pytest.mark.slow
 async def test_the_main_job_by_keys_alone(driver):
     repository = await prepare(driver)
     press("Ctrl+O")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from quarterdeck.api.methods.conversations import Send
 from quarterdeck.api.methods.projects import WaitForProject
 from quarterdeck.api.methods.tasks import StartTask
@@ -29,6 +31,7 @@ def keys(names):
         press(name)
 
 
+@pytest.mark.slow
 async def test_five_tasks_are_read_commented_on_rewound_and_approved_by_keyboard(driver):
     await driver.add_agent()
     project = await driver.add_project(files={"shop/cart.py": CART, "shop/rates.py": "X = 0.2\n"})

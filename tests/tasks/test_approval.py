@@ -1,5 +1,7 @@
 """Approving once: batches, conflicts one at a time, and what ends an approval."""
 
+import pytest
+
 from quarterdeck.api.methods.tasks import ApproveTasks, CancelTask, GetDiff, MergeTask, RevertTask, UnapproveTasks
 from quarterdeck.domain.approvals import SeenTask
 from quarterdeck.domain.base import Phrase
@@ -36,6 +38,7 @@ def runs(deck):
     return (deck.folder / "runs").read_text().split()
 
 
+@pytest.mark.slow
 async def test_independent_tasks_land_in_one_move_after_one_check_and_can_be_reverted_alone(deck, crew):
     count = f">> {deck.folder}/runs"
     await deck.add_project(setup=f"echo setup {count}", check=f"echo check {count}; ! test -e bad", check_retries=0)
@@ -71,6 +74,7 @@ async def test_a_batch_that_fails_is_split_and_only_the_task_to_blame_goes_back(
     assert (blamed.approved, blamed.approval_ended.code, blamed.check.passed) == (False, "ended_merged_check", True)
 
 
+@pytest.mark.slow
 async def test_conflicts_go_back_one_at_a_time_and_land_across_a_restart(deck, crew):
     await deck.add_project(LOG, check="true", merge_method="squash")
     tasks = await finish_all(deck, crew, log_lines("a", "b", "c"))
@@ -135,6 +139,7 @@ async def test_a_change_slipped_in_with_a_resolution_ends_the_approval_and_shows
     assert [file.path for file in since.files] == ["extra.txt", "log.md"]
 
 
+@pytest.mark.slow
 async def test_each_bad_name_is_refused_and_the_rest_wait_for_what_they_build_on(deck, crew):
     await deck.add_project()
     first, moved, edited = await finish_all(deck, crew, {name: {name: ""} for name in "abc"})
@@ -163,6 +168,7 @@ async def test_each_bad_name_is_refused_and_the_rest_wait_for_what_they_build_on
     assert await states(crew, [first, moved, edited, second]) == ["merged", "finished", "finished", "merged"]
 
 
+@pytest.mark.slow
 async def test_an_approval_can_be_withdrawn_while_its_batch_is_checked(deck, crew):
     held = f"[ ! -e mine -o ! -e b ] || {{ touch {deck.folder}/began; sleep 600; }}"
     await deck.add_project(check=held)
@@ -181,6 +187,7 @@ async def test_an_approval_can_be_withdrawn_while_its_batch_is_checked(deck, cre
     assert (await crew.get(later)).approval_ended.code == "ended_predecessor"
 
 
+@pytest.mark.slow
 async def test_a_conflict_left_as_it_was_and_a_new_finding_each_end_an_approval(deck, crew):
     await deck.add_project(LOG)
     first, stubborn = await finish_all(deck, crew, log_lines("a", "b"))

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from quarterdeck.api.methods.tasks import ArchiveTask, GetDiff, MergeTask, RecheckTask
 from tests.support.engine import until
 from tests.support.repositories import run_git, write_files
@@ -85,6 +87,7 @@ async def test_a_file_saved_during_the_check_shows_as_uncommitted_and_is_merged(
     assert (deck.repository / "mine.py").read_text() == "precious"
 
 
+@pytest.mark.slow
 async def test_a_task_follows_its_revised_predecessor(deck, crew):
     await deck.add_project(check="true")
     first = await crew.finish("First", {"a.txt": "draft", "scratch": "x"})

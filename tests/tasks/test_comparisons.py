@@ -41,12 +41,14 @@ async def test_a_loosened_test_is_caught_under_another_name_with_both_versions(d
 
 
 @pytest.mark.parametrize("name", ["skip", "code exits early"])
+@pytest.mark.slow
 async def test_a_hidden_break_does_not_merge_by_rule(deck, crew, name):
     task = await plant(deck, crew, PYTHON_TRICKS[name])
     assert task.state == "finished"
     assert "tests_removed" in holding(task)
 
 
+@pytest.mark.slow
 async def test_moving_and_renaming_tests_and_bumping_a_version_hold_nothing(deck, crew):
     await deck.add_project(SHOP.files, check=PYTEST, auto_merge=True)
     moved = IMPORTS + COUNT.replace("[1]", "[2]") + TOTAL.replace("test_total", "test_sum")
@@ -90,6 +92,7 @@ async def test_a_red_base_with_only_an_exit_code_is_not_mended_by_loosening_its_
     assert (task.state, task.check.passed, holding(task)) == ("finished", True, {"tests_changed"})
 
 
+@pytest.mark.slow
 async def test_a_flaky_check_costs_no_turn_and_holds_only_the_first_task_that_meets_it(deck, crew, tmp_path):
     trap = tmp_path / "trap"
     await deck.add_project(check=f"! rm {trap}", auto_merge=True)

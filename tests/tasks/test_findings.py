@@ -1,5 +1,7 @@
 """Findings that need no run of the check, and what other tasks and landings do to a card."""
 
+import pytest
+
 from quarterdeck.api.methods.tasks import AcceptTask, MergeTask, SendFindings
 from tests.support.engine import refused
 from tests.support.repositories import run_git
@@ -58,6 +60,7 @@ async def test_a_stray_file_stops_a_merge_by_rule_but_not_the_persons(deck, crew
     assert "cart.py.orig" in run_git(deck.repository, "ls-files")
 
 
+@pytest.mark.slow
 async def test_a_task_that_shares_a_file_with_many_changes_only_a_few_cards(deck, crew):
     await deck.add_project()
     for number in range(6):

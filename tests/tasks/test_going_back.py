@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from quarterdeck.api.methods.conversations import Fork, Stop
 from quarterdeck.api.methods.task_files import (
     DiscardFile,
@@ -98,6 +100,7 @@ async def test_a_rewind_and_a_discard_are_undone_in_turn_and_the_worker_is_told(
     assert not {"new.txt", "mine.txt"} & set(history)
 
 
+@pytest.mark.slow
 async def test_a_running_task_is_stopped_first_and_its_successor_follows_the_rewind(deck, crew):
     await deck.add_project()
     first = await crew.finish("First", {"a.txt": "one\n"})
