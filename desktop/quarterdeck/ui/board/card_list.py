@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from quarterdeck.ui.board.cards import Card
 from quarterdeck.ui.board.painting import SIDE, TICK_BOX_EDGE, CardDelegate
 from quarterdeck.ui.widgets import Row, RowList, Tr
-from quarterdeck.ui.widgets.lists import fill
+from quarterdeck.ui.widgets.painting import fill
 
 # For the list of shortcuts.
 KEYS = (

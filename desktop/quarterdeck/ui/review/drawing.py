@@ -15,7 +15,7 @@ from quarterdeck.present.patch import Line, Span, changed_words
 from quarterdeck.text.i18n import tr
 from quarterdeck.ui.chat.documents import qt_length
 from quarterdeck.ui.theme import paint_icon, theme
-from quarterdeck.ui.widgets.lists import line_height, paint_plate, paint_text
+from quarterdeck.ui.widgets.painting import line_height, paint_plate, paint_text
 
 _MARGIN = 12
 _MARK_INDENT = 34

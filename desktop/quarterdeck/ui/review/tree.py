@@ -13,7 +13,8 @@ from quarterdeck.text.i18n import tr
 from quarterdeck.ui.review.drawing import paint_counts, paint_gravest_mark
 from quarterdeck.ui.theme import paint_icon
 from quarterdeck.ui.widgets import Tr
-from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList, line_height, paint_text
+from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList
+from quarterdeck.ui.widgets.painting import line_height, paint_text
 
 _INDENT = 12
 _ICONS = {"added": "file-plus", "deleted": "file-minus", "renamed": "file-symlink", "copied": "file-symlink"}

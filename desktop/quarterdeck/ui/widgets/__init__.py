@@ -16,7 +16,8 @@ from quarterdeck.ui.widgets.layout import (
     column,
     row,
 )
-from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList, fill, line_height, paint_plate, paint_text
+from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList
+from quarterdeck.ui.widgets.painting import fill, line_height, paint_plate, paint_text
 from quarterdeck.ui.widgets.menus import Callback, Menu
 from quarterdeck.ui.widgets.notices import Banner, EmptyState, Toast, current_toast, toast, toast_undo
 from quarterdeck.ui.widgets.status import MARK_TONES, Mark, StatusMark, mark_word, paint_mark
