@@ -13,8 +13,8 @@ from quarterdeck.present.patch import Line, Span
 from quarterdeck.ui.review.drawing import Drawing
 from quarterdeck.ui.theme import paint_icon, restyle, theme
 from quarterdeck.ui.widgets import language_changed
-from quarterdeck.ui.widgets.painting import paint_plate
 from quarterdeck.ui.widgets.painted_area import PaintedArea
+from quarterdeck.ui.widgets.painting import paint_plate
 
 Place = tuple[int, int]  # a row, and a character in it
 LINE_END = 1 << 30

@@ -17,9 +17,9 @@ from quarterdeck.ui.widgets.layout import (
     row,
 )
 from quarterdeck.ui.widgets.lists import Row, RowDelegate, RowList
-from quarterdeck.ui.widgets.painting import fill, line_height, paint_plate, paint_text
 from quarterdeck.ui.widgets.menus import Callback, Menu
 from quarterdeck.ui.widgets.notices import Banner, EmptyState, Toast, current_toast, toast, toast_undo
+from quarterdeck.ui.widgets.painting import fill, line_height, paint_plate, paint_text
 from quarterdeck.ui.widgets.status import MARK_TONES, Mark, StatusMark, mark_word, paint_mark
 from quarterdeck.ui.widgets.text import Text, Tr, TrValue, bind_text, language_changed, plain_tooltip, switch_language
 from quarterdeck.ui.widgets.times import clock_time, date_and_time, duration, relative_time

@@ -11,7 +11,6 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QPoint,
     QRect,
-    QRectF,
     QSize,
     Qt,
     Signal,
@@ -28,9 +27,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from quarterdeck.ui.theme import FontRole, paint_icon, theme
+from quarterdeck.ui.theme import paint_icon, theme
 from quarterdeck.ui.widgets.buttons import ENTER_KEYS
-from quarterdeck.ui.widgets.painting import fill, line_height, paint_plate, paint_text
+from quarterdeck.ui.widgets.painting import line_height, paint_plate, paint_text
 from quarterdeck.ui.widgets.status import Mark, mark_word, paint_mark
 from quarterdeck.ui.widgets.text import Text, bind_text, plain_tooltip
 
