@@ -1,6 +1,7 @@
 """What reads a worker's code, settings and commands takes any text, half written or not."""
 
 import json
+from itertools import count
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from quarterdeck.domain.output_filters import without_filters
 from quarterdeck.domain.shell_writes import writes_of
 from quarterdeck.repos.setup_inputs import setup_inputs
-from quarterdeck.runners import embedded, python_source
+from quarterdeck.runners import embedded, python_source, tokens
 from quarterdeck.runners.definition import read_definition
 from quarterdeck.runners.sections import sections_of, whole
 from quarterdeck.runners.sources import tests_in as written_in
@@ -102,3 +103,13 @@ def test_any_command_writes_to_absolute_paths_and_loses_only_its_end(command):
     writes = writes_of(command, "/shop", "/home/ada")
     assert all(path.startswith("/") for path in writes.files + writes.removed + writes.folders)
     assert all(map(command.startswith, without_filters(command)))
+
+
+@pytest.mark.parametrize(("path", "piece"), [("a.ts", "test:"), ("A.java", "@Test "), ("A.kt", "class ")])
+def test_a_file_in_which_nothing_closes_is_given_up(path, piece, monkeypatch):
+    looks = count()
+    at = Source.at
+    monkeypatch.setattr(Source, "at", lambda source, index: (next(looks), at(source, index))[1])
+    monkeypatch.setattr(tokens, "_SMALLEST_PASS", 0)
+    assert written_in(path, piece * 1000) == []
+    assert next(looks) < 200_000

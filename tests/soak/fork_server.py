@@ -46,14 +46,15 @@ def next_format(folder):
 
 
 class ForkServer:
-    def __init__(self, source=None):
-        """`source` holds another release."""
+    def __init__(self, source=None, sabotage=""):
+        """`source` holds another release. `sabotage` is code that breaks the engine on purpose."""
+        self._sabotage = sabotage
         self._environment = os.environ | ({"PYTHONPATH": str(source / "desktop")} if source else {})
         self._turn = threading.Lock()
 
     def __enter__(self):
         pipe = subprocess.PIPE
-        command = [sys.executable, "-P", __file__]
+        command = [sys.executable, "-P", __file__, self._sabotage]
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=self._environment)
         return self
 
@@ -99,6 +100,7 @@ def _serve():
         importlib.import_module(module)
     importlib.import_module("sqlalchemy.orm").configure_mappers()
     _build_models(importlib.import_module("pydantic").BaseModel)
+    exec(sys.argv[1], {})
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
     for line in sys.stdin:

@@ -16,7 +16,7 @@ from tests.soak.stage import PATIENCE, Stage, Violation, folder_of, is_alive, ki
 
 _ENDS = ("finished", "cancelled")
 _FAULT_SECONDS = 2  # the longest that a disk stays full or a lock stale
-_FURTHER_KILLS = (0, 0, 0, 1, 2, 3, 4, 6)  # before the project has come to rest again
+_FURTHER_KILLS = (0, 0, 1, 2, 4, 6, 8, 10)  # before the project has come to rest again
 
 
 class Scenario:
@@ -246,12 +246,15 @@ class Scenario:
         stage = self._stage
         for _ in range(further_kills):
             stage.launch_engine()
-            has_answered = self._chance.random() < 0.8
-            if has_answered:
+            moment = self._chance.choice(["start", *["recovery from the last kill", "resumed work"] * 2])
+            if moment != "start":
                 stage.await_engine()
-            time.sleep(self._chance.uniform(0, min(self._usual_seconds / 4, 0.4)))
+            if moment == "resumed work":
+                for act in self._person.unblock():
+                    self._person.perform(act)
+            time.sleep(self._chance.uniform(0, min(self._usual_seconds / 4, 0.3)))
             if kill(stage.engine):
-                self._count("engine", "recovery from the last kill" if has_answered else "start")
+                self._count("engine", moment)
         stage.launch_engine()
         stage.await_engine()
 

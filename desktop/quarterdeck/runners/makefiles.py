@@ -10,6 +10,7 @@ _ASSIGNMENT = re.compile(r"((?:(?:export|override)\s+)*)([\w.-]+)\s*([:+?!]*=)\s
 _RULE = re.compile(r"([^:=]+?)\s*::?\s*([^;]*)(?:;(.*))?")
 _REFERENCE = re.compile(r"\$[({](?:call\s+)?([\w.-]+)")
 _SIMPLE_REFERENCE = re.compile(r"\$[({]([\w.-]+)[)}]")
+_MOST_CONDITIONS = 20  # of those around a line, the innermost
 _ALWAYS_VARIABLES = ("SHELL", ".SHELLFLAGS", "MAKEFLAGS", "GNUMAKEFLAGS", "PATH", ".RECIPEPREFIX")
 _ALWAYS_TARGETS = (".IGNORE", ".ONESHELL", ".DEFAULT", ".EXPORT_ALL_VARIABLES", ".POSIX")
 
@@ -33,7 +34,7 @@ class Makefile:
         conditions: list[str] = []
         lines = iter(re.sub(r"\\\n\s*", " ", text).split("\n"))
         for line in lines:
-            prefix = "".join(f"{condition}: " for condition in conditions)
+            prefix = "".join(f"{condition}: " for condition in conditions[-_MOST_CONDITIONS:])
             if line.startswith("\t") and targets:
                 self._add_command(targets, prefix, line.strip())
                 continue

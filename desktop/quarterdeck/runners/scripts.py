@@ -15,6 +15,7 @@ from quarterdeck.runners.sections import as_text, is_shell_script, read_data, re
 from quarterdeck.runners.trees import Tree, within
 
 _COMMANDS_AT_MOST = 2000
+_ARGUMENTS_AT_MOST = 1000
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh|run|exec|env|time")
 _LOADS_FILE = {"--config", "--config-file", "--rcfile", "--require", "--import", "--loader", "--env-file"}
 _LOADS_FILE |= {"--test-reporter", "--test-global-setup", "--init-script", "--settings", "-exec"}
@@ -61,7 +62,7 @@ class Scripts:
         interpreted = False
         for index, word in enumerate(words):
             name = posixpath.basename(word).removesuffix(".cmd").removesuffix(".exe")
-            rest = words[index + 1 :]
+            rest = words[index + 1 : index + _ARGUMENTS_AT_MOST]
             previous = words[index - 1] if index else ""
             option, _, value = word.partition("=")
             self.words.update((name, option))

@@ -8,8 +8,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from quarterdeck.runners import python_source, rust
-from quarterdeck.runners.tokens import Source
+from quarterdeck.runners.tokens import Source, TooTangled
 
+_MOST_PASSES = 50
 _JS_TESTS = {"test", "it", "xit", "xtest", "fit"}
 _JS_GROUPS = {"describe", "suite", "xdescribe", "fdescribe"}
 _PLACEHOLDER = re.compile(r"%[psdifjo#]|\$[\w.]+")
@@ -37,9 +38,12 @@ def tests_in(path: str, text: str) -> list[WrittenTest]:
     """Python, JavaScript, TypeScript, Go, Rust, Java and Kotlin. It takes about a second for 10,000 lines."""
     if path.endswith(".py"):
         return list(_python_tests(text))
-    source = Source(path, text)
+    source = Source(path, text, passes=_MOST_PASSES)
     readers = {"go": _go_tests, "rust": _rust_tests, "java": _jvm_tests, "kotlin": _jvm_tests}
-    return list(readers.get(source.language or "", _script_tests)(source))
+    try:
+        return list(readers.get(source.language or "", _script_tests)(source))
+    except TooTangled:  # like Python that does not parse
+        return []
 
 
 def plain_source(path: str, text: str) -> str:

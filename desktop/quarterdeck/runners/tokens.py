@@ -1,5 +1,6 @@
 """Source code in the languages with braces, as tokens without comments or layout."""
 
+import math
 import posixpath
 import re
 from bisect import bisect_right
@@ -15,6 +16,7 @@ _LEXERS = {
     ".kts": "kotlin",
     ".gradle": "groovy",
 }
+_SMALLEST_PASS = 10_000  # tokens, so that no short file is too tangled
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -24,14 +26,20 @@ class Token(NamedTuple):
     is_string: bool = False
 
 
+class TooTangled(Exception):
+    """Reading has gone over the same tokens too often, as where nothing ever closes."""
+
+
 class Source:
     """One file's tokens, with its brackets paired."""
 
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, *, passes: float = math.inf) -> None:
+        """After that many `passes` over the tokens, reading them raises TooTangled."""
         self.text = text
         self.language = language_of(path)
         self.tokens = _tokenise(self.language, text) if self.language else []
         self._line_starts = [0, *(index + 1 for index, character in enumerate(text) if character == "\n")]
+        self._steps_left = passes * (len(self.tokens) + _SMALLEST_PASS)
         self._closers: dict[int, int] = {}
         opened: list[int] = []
         for index, token in enumerate(self.tokens):
@@ -41,6 +49,9 @@ class Source:
                 self._closers[opened.pop()] = index
 
     def at(self, index: int) -> str:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise TooTangled
         return self.tokens[index].text if 0 <= index < len(self.tokens) else ""
 
     def closer(self, index: int) -> int:
@@ -64,6 +75,7 @@ class Source:
         words = []
         for index in range(first, len(self.tokens) if last is None else last + 1):
             token = self.tokens[index]
+            self._steps_left -= 1
             if token.text == ";" or (token.text == "," and self.at(index + 1) in _CLOSERS.values()):
                 continue
             words.append(f'"{token.text[1:-1]}"' if token.text[0] == "'" and token.is_string else token.text)

@@ -98,10 +98,10 @@ class _Reader:
         if package == "command-line-arguments":
             return self._checkout.folder
         if self._modules:
-            return package
+            return package.lstrip("./")
         # With no go.mod in the commit, only the end of a package's path tells where it lies.
         folders = [folder for folder in self._test_files if not folder or package.endswith(f"/{folder}")]
-        return max(folders, key=len, default=package)
+        return max(folders, key=len, default=package.lstrip("./"))
 
     def _functions_in(self, folder: str) -> dict[str, tuple[str, int | None]]:
         return {
