@@ -20,9 +20,9 @@ from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.web import WebSettings
 from quarterdeck.engine.triggers.mrkdwn import to_mrkdwn
 from quarterdeck.engine.web.settings import checked
-from quarterdeck.present.colours import coloured_runs
 from quarterdeck.present.forms import fields_of
 from quarterdeck.present.paths import find_paths, with_path_links
+from quarterdeck.present.terminal_output import coloured_runs
 from quarterdeck.system.sandbox.blocked import find_blocked
 from quarterdeck.system.sandbox.spec import Sandbox
 from tests.properties import texts
