@@ -89,3 +89,10 @@ def test_fcitx_is_reached_through_its_ibus_interface(given, changed):
     environment = dict(given)
     preflight.choose_input_method(environment)
     assert environment == given | changed | ({"IBUS_USE_PORTAL": "1"} if changed else {})
+
+
+def test_what_is_loaded_while_a_cold_engine_starts_is_there():
+    from quarterdeck.ui.lifetime import _load_ahead
+
+    _load_ahead()
+    assert {"quarterdeck.ui.frame.project_page", "quarterdeck.ui.chat.pane"} <= sys.modules.keys()

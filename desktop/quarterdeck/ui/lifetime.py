@@ -6,7 +6,6 @@ import logging
 import signal
 import sys
 from contextlib import AsyncExitStack
-from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from threading import Thread
@@ -59,9 +58,10 @@ def run(app: QApplication, home: Path, instance: Instance, head_start: Thread, p
 
 def _load_ahead() -> None:
     """Uses the wait for a cold engine to load what the first project will need."""
-    for module in ("shell.project_page", "chat.pane"):
-        import_module(f"quarterdeck.ui.{module}")
-    import_module("markdown_it")
+    import markdown_it  # noqa: F401
+
+    from quarterdeck.ui.chat import pane  # noqa: F401
+    from quarterdeck.ui.frame import project_page  # noqa: F401
 
 
 async def _open(
