@@ -6,7 +6,7 @@ again between marks that make it three long.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
@@ -26,6 +26,8 @@ _EXCERPT_BEFORE = 40
 _EXCERPT_AFTER = 120
 _FROM_ENGINE = "(e.role IN ('wake', 'notice') OR (e.role = 'brief' AND e.text LIKE '<quarterdeck>%'))"
 _UNINDEXABLE = re.compile("[\0\ufffe\uffff]")
+
+_Candidate = tuple[str, str, int]  # a conversation, its title, and a position in it
 
 
 @dataclass(frozen=True)
@@ -64,15 +66,23 @@ def search(tx: Tx, text: str, *, project: str | None, conversation: str | None, 
     terms = _folded(text).split()
     if not terms:
         return []
+    held_back: list[_Candidate] = []
+
+    def from_people_and_agents() -> Iterator[_Candidate]:
+        for owner, title, position, from_engine in _candidates(tx, terms, project, conversation):
+            if from_engine:
+                held_back.append((owner, title, position))
+            else:
+                yield owner, title, position
+
     matches: list[Match] = []
-    for condition in (f"NOT {_FROM_ENGINE}", _FROM_ENGINE):
-        if room := max(limit - len(matches), 0):
-            found = islice(_matches(tx, terms, _candidates(tx, terms, project, conversation, condition)), room)
-            matches += sorted(found, key=lambda match: (match.entry.at, match.entry.position), reverse=True)
+    for candidates in (from_people_and_agents(), held_back):  # one walk through the index serves both
+        found = islice(_matches(tx, terms, candidates), max(limit - len(matches), 0))
+        matches += sorted(found, key=lambda match: (match.entry.at, match.entry.position), reverse=True)
     return matches
 
 
-def _matches(tx: Tx, terms: list[str], candidates: Iterator[tuple[str, str, int]]) -> Iterator[Match]:
+def _matches(tx: Tx, terms: list[str], candidates: Iterable[_Candidate]) -> Iterator[Match]:
     for owner, title, position in candidates:
         entry, body = _read(tx, owner, position)
         folded = _folded(body)
@@ -81,10 +91,10 @@ def _matches(tx: Tx, terms: list[str], candidates: Iterator[tuple[str, str, int]
 
 
 def _candidates(
-    tx: Tx, terms: list[str], project: str | None, conversation: str | None, condition: str
-) -> Iterator[tuple[str, str, int]]:
-    columns = "SELECT c.id, c.title, e.position"
-    scope = f"AND c.project = coalesce(?, c.project) AND c.id = coalesce(?, c.id) AND {condition}"
+    tx: Tx, terms: list[str], project: str | None, conversation: str | None
+) -> Iterator[tuple[str, str, int, bool]]:
+    columns = f"SELECT c.id, c.title, e.position, {_FROM_ENGINE}"
+    scope = "AND c.project = coalesce(?, c.project) AND c.id = coalesce(?, c.id)"
     owners = "CROSS JOIN conversations AS c ON c.id = e.conversation"
     yield from tx.sql(
         f"{columns} FROM entries AS e INDEXED BY entries_unindexed {owners}"
