@@ -13,7 +13,7 @@ from tests.screens.tour import tour
 from tests.support.window import main_window, visible
 
 SIZE = (1024, 640)
-NAMES = "Quarterdeck Ctrl Shift Alt Enter End Left Right"
+NAMES = "Quarterdeck Ctrl Shift Alt Enter Space End Left Right Down"
 TYPED = "make test, shop/cart.py, Keep this import lazy, Audit, Errors, Look into it, docs-server --stdio"
 PATTERNS = ("day_pattern", "date_pattern")
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtCore import QPoint, QSize, QTimer
 
 from quarterdeck.api.methods.conversations import ListConversations, ResumeInterrupted
 from quarterdeck.api.methods.projects import ContinueProject, UpdateBase
@@ -40,6 +40,7 @@ from quarterdeck.ui.widgets import (
 _DONE_AT_FIRST = 10
 _DONE_STEP = 50
 _TICK_MS = 30_000
+_LEAST_WIDTH = 280
 _EARLIER = "earlier"
 
 
@@ -71,9 +72,12 @@ class BoardPane(LiveView):
             column(header, self._banners, self.cards, self._empty, self.selection, spacing=0, grow=self._empty)
         )
         self.setFocusProxy(self.cards)
-        self.setMinimumWidth(280)
         self._tick = QTimer(self, singleShot=True, interval=_TICK_MS)
         self._tick.timeout.connect(self._refresh_if_visible)
+
+    def minimumSizeHint(self) -> QSize:
+        """Wider where its buttons need it, which `setMinimumWidth` would not allow."""
+        return super().minimumSizeHint().expandedTo(QSize(_LEAST_WIDTH, 0))
 
     def show_project(self, project: str, marked: str = "") -> None:
         if project != self._project:
