@@ -112,6 +112,7 @@ class Books:
         tasks = self.engine.tasks
         pulls = self.engine.pulls
         named = (caller, PROJECT, task.id)
+        going_back = self.engine.going_back
         services = {
             "message": lambda: tasks.message(*named, "More"),
             "merge": lambda: self.store.write(ask_for_merge),
@@ -121,6 +122,9 @@ class Books:
             "ask-review": lambda: self.engine.reviews.ask(*named, None),
             "send-review": lambda: self.engine.reviews.send_to_worker(*named),
             "try": lambda: tasks.preview(PROJECT, task.id, running=True),
+            "rewind": lambda: going_back.rewind(*named, max(task.turns, default=1)),
+            "discard": lambda: up_to_the_worktree(going_back.discard(*named, "cart.py")),
+            "undo": lambda: going_back.undo(*named),
             "pr-open": lambda: pulls.open(*named),
             "pr-push": lambda: pulls.push(*named),
             "pr-send": lambda: pulls.send_feedback(*named),
@@ -131,6 +135,10 @@ class Books:
             with patch.object(tasks._parts.worktrees, "is_edited", return_value=False):
                 for each in (await call).refused:
                     raise each.reason.to_error()
+
+        async def up_to_the_worktree(call):
+            with patch.object(tasks._parts.worktrees, "make", side_effect=KnownError("tests.ROLLED_BACK")):
+                await call
 
         def ask_for_merge(tx):
             context = context_of(tx, task.conversation)
