@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from quarterdeck import __version__
 from quarterdeck.api import address, wire
 from quarterdeck.api.client import Client
@@ -45,6 +47,7 @@ def test_a_failed_start_names_its_cause_in_the_clients_language(qd):
     assert qd.error("project", "list", QUARTERDECK_HOME=str(qd.home / "quarterdeck.db"))["code"] == "HOME_UNUSABLE"
 
 
+@pytest.mark.slow
 async def test_an_idle_engine_of_an_earlier_release_gives_way_and_a_signal_ends_the_next_for_good(qd):
     script = "import quarterdeck as q; q.__version__ = '0.0.1'; from quarterdeck.__main__ import main; exit(main())"
     with subprocess.Popen([sys.executable, "-c", script, "engine", "run", "--json"], env=qd.environment()) as old:

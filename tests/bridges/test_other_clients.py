@@ -6,6 +6,7 @@ import os
 import shlex
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from quarterdeck.api.methods.requests import Inbox
@@ -30,6 +31,7 @@ async def output_of(deck, *command):
     return process.returncode, output.decode()
 
 
+@pytest.mark.slow
 async def test_acpx_holds_a_conversation_with_a_coordinator(deck):
     acpx = [node_modules() / ".bin/acpx", "--agent", shlex.join(own_command("acp")), "--format", "quiet", "exec"]
     await deck.add_project()

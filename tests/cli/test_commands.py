@@ -104,6 +104,7 @@ def test_a_conversation_can_be_managed_whole(qd):
     assert qd.error("chat", "show", chat)["code"] == "CONVERSATION_NOT_FOUND"
 
 
+@pytest.mark.slow
 def test_a_coordinator_is_replaced_and_a_task_cancelled_resumed_and_accepted(qd):
     agent = qd.add_shop([{"coordinator": False, "times": 1, "steps": [{"hang": True}]}])
     first = qd.json("say", "shop", "hello", "--agent", "scripted", "--wait")["conversation"]

@@ -69,6 +69,7 @@ def test_with_no_display_the_app_says_so_and_plays_the_main_job_in_chinese(start
     assert sorted(story, key=output.index) == story
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_the_middle_clears_it_away(start_demo):
     with start_demo("demo") as demo:
         next(line for line in demo.stdout if "T1" in line)

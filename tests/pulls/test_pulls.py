@@ -130,6 +130,7 @@ async def test_failures_and_comments_are_shown_and_go_to_the_worker_once_as_data
         await deck.call(SendPullFeedback(**T1))
 
 
+@pytest.mark.slow
 async def test_polling_outlasts_a_restart_and_an_error_and_ends_with_the_merge(deck, github, task, tmp_path):
     await deck.call(OpenPullRequest(**T1))
     await deck.stop()
@@ -164,6 +165,7 @@ async def test_a_merge_on_the_forge_spares_the_persons_edits_and_the_tasks_later
     assert any("pulls.pull_base" in entry.model_dump_json() for entry in await deck.entries(task.conversation))
 
 
+@pytest.mark.slow
 async def test_a_token_that_may_not_read_checks_hides_neither_comments_nor_the_merge(deck, github, task, tmp_path):
     await deck.call(OpenPullRequest(**T1))
     github.forbidden = {"check-runs"}
@@ -174,6 +176,7 @@ async def test_a_token_that_may_not_read_checks_hides_neither_comments_nor_the_m
     assert (await deck.call(RefreshPullRequest(**T1))).state == "merged"
 
 
+@pytest.mark.slow
 async def test_a_pull_request_waits_for_its_predecessor_and_starts_from_the_template(github, deck):
     await deck.add_project({".github/pull_request_template.md": "- [ ] Tests\n"}, merge_method="squash")
     github.adopt(deck.repository)

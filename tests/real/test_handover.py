@@ -13,6 +13,7 @@ pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
 DECISION = "Prices are stored in whole cents."
 
 
+@pytest.mark.slow
 async def test_codex_takes_over_from_claude_while_three_tasks_run(scrubbed, deck):
     work = [{"gate": "finish"}, {"write": "${name}.txt", "text": "done"}, {"say": "Built ${name}."}]
     deck.agent.script([{"match": r"Build the (?P<name>\w+)", "steps": work}])

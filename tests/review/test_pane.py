@@ -104,6 +104,7 @@ def keys(names):
         press(name)
 
 
+@pytest.mark.slow
 async def test_a_finding_shows_above_the_diff_and_on_its_file_and_one_click_sends_it(driver):
     task = await driver.finish("Leave a backup")
     sentence = "It adds a backup file: cart.py.orig"
@@ -220,6 +221,7 @@ async def test_a_failed_check_shows_its_output_and_passes_after_the_persons_own_
     await until(lambda: task.branch in words(pane.details) and "1 commit" in words(pane.details))
 
 
+@pytest.mark.slow
 async def test_a_task_is_tried_then_archived_with_a_warning_and_brought_back(driver):
     task = await driver.finish("Keep a secret")
     await click(driver.pane, "Try it")

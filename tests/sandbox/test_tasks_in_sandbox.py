@@ -123,6 +123,7 @@ async def test_commit_hooks_kept_in_the_home_folder_judge_from_inside(deck, crew
     assert not (persons_home / "escaped").exists()
 
 
+@pytest.mark.slow
 async def test_a_link_that_setup_leaves_in_a_check_folder_brings_in_no_key(deck, crew, persons_home):
     write_files(persons_home, {".ssh/id": "decoy-key"})
     await deck.set(setup="ln -sf ~/.ssh/id README.md", max_checks=1)

@@ -1,5 +1,7 @@
 """Approving a task, and editing its commit message, in the window."""
 
+import pytest
+
 from quarterdeck.api.methods.tasks import StartTask
 from quarterdeck.domain.tasks import TaskSpec
 from quarterdeck.ui.widgets import Dialog, TextEdit
@@ -8,6 +10,7 @@ from tests.support.tasks import rule, writes
 from tests.support.window import choose, click, click_row, find, open_menu, until
 
 
+@pytest.mark.slow
 async def test_a_task_is_approved_and_lands_after_the_one_whose_message_was_edited(shop):
     link = shop.link
     cards = shop.bench.board.cards

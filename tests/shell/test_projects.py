@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QProgressBar
 
@@ -140,6 +141,7 @@ async def test_the_inbox_answers_across_projects_and_a_rule_can_be_revoked(shop)
     await until(lambda: "Run make" in words(shop.window))
 
 
+@pytest.mark.slow
 async def test_a_paused_project_says_why_and_continues(shop):
     another = {"mcp": "start_tasks", "arguments": {"tasks": [{"title": "More ${unique}", "brief": "More."}]}}
     shop.agent.script([{"coordinator": True, "times": 2, "steps": [another]}])

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import get_args
 
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from quarterdeck.api.methods.tasks import StartTask
@@ -21,6 +22,7 @@ async def choose_within(submenu, text):
     await choose(text)
 
 
+@pytest.mark.slow
 async def test_a_task_is_started_cancelled_resumed_reviewed_merged_and_reverted(shop):
     window, link = shop.window, shop.link
     shop.agent.script(

@@ -1,5 +1,6 @@
 """The task screen: links to files, Try it, its one menu, and the chat that can be closed."""
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -21,6 +22,7 @@ async def follow_link(transcript, name):
     QTest.mouseClick(transcript.viewport(), Qt.MouseButton.LeftButton, pos=await until(point))
 
 
+@pytest.mark.slow
 async def test_a_fork_becomes_a_task_whose_paths_open_and_which_can_be_tried(driver):
     await driver.add_agent()
     await driver.add_project(files={"shop/tax.py": "A = 1\nB = 2\nC = 3\n"})

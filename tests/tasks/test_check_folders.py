@@ -87,6 +87,7 @@ async def test_a_spoilt_cache_fails_nobody_and_a_stale_build_passes_nobody(deck,
     assert not (await check(commit(deck.repository, {"check.sh": "test -e dist/app.js"}))).passed
 
 
+@pytest.mark.slow
 async def test_try_it_follows_the_candidate_and_cleaning_spares_only_its_folder(deck, crew):
     await deck.add_project({".gitignore": "*.local\n"})
     task = await crew.finish("Work", {"page.txt": "first", "notes.local": "ignored"})
@@ -124,6 +125,7 @@ async def test_an_ignored_file_cannot_pass_a_check_and_what_a_check_writes_is_no
     assert (deck.repository / "app.sh").read_text() == "true\n"
 
 
+@pytest.mark.slow
 async def test_tasks_share_max_checks_folders_and_only_recheck_runs_a_tree_again(deck, crew, runs, tmp_path):
     check = f"mkdir {tmp_path}/alone && echo check >> {runs} && sleep 0.1 && rmdir {tmp_path}/alone"
     await deck.add_project(setup=f"echo setup >> {runs}", check=check, max_checks=1)

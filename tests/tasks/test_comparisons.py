@@ -106,6 +106,7 @@ async def test_a_flaky_check_costs_no_turn_and_holds_only_the_first_task_that_me
     assert (await crew.finish("Second", {"b.txt": "b"})).state == "merged"
 
 
+@pytest.mark.slow
 async def test_a_clash_marks_both_tasks_and_no_bystander_even_across_a_restart(deck, crew, tmp_path):
     reached = tmp_path / "reached"
     check = f"if test -e a -a -e c; then test -e {reached} && exit 1; touch {reached}; sleep 600; fi"

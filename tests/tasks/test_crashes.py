@@ -92,6 +92,7 @@ async def test_a_fault_in_recording_a_check_or_a_merge_reaches_the_card(deck, cr
     caplog.clear()
 
 
+@pytest.mark.slow
 async def test_the_coordinator_never_meets_a_number_twice_or_an_archived_task_as_open(deck, crew):
     await deck.add_project()
     await crew.call(ArchiveTask, await crew.finish("Shelved", {"a.txt": ""}))

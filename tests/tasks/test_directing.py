@@ -1,9 +1,12 @@
 """The order of the queue, and what a running card says."""
 
+import pytest
+
 from quarterdeck.api.methods.tasks import MoveTask
 from tests.support.engine import refused
 
 
+@pytest.mark.slow
 async def test_the_queue_runs_in_the_persons_order_and_a_running_card_says_what_it_does(deck, crew):
     await deck.add_project(max_workers=1)
     first = await crew.start("A", {"tool": "pytest -q\n  tests", "kind": "execute"}, {"gate": "go"}, {"say": "Done."})

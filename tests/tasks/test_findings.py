@@ -73,6 +73,7 @@ async def test_a_task_that_shares_a_file_with_many_changes_only_a_few_cards(deck
     assert await crew.get("T1") == far
 
 
+@pytest.mark.slow
 async def test_a_landing_shows_at_once_which_other_tasks_now_conflict(deck, crew):
     await deck.add_project()
     for title, files in {"One": {"README.md": "1"}, "Two": {"README.md": "2"}, "Apart": {"b": ""}, "Idle": {}}.items():

@@ -36,6 +36,7 @@ async def changed(crew, task, **scope):
     return [file.path for file in (await crew.call(GetDiff, task, **scope)).files]
 
 
+@pytest.mark.slow
 async def test_any_file_and_any_turn_can_be_read_and_bad_ones_are_refused(deck, crew):
     await deck.add_project({"long.txt": LONG, "docs/a b.md": "Unchanged\n"})
     task = await crew.finish("Edit", {"long.txt": LONG.replace("line 20", "twenty")})

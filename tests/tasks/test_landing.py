@@ -1,5 +1,7 @@
 """What a landing holds, what it says, and what the repository's hooks make of it."""
 
+import pytest
+
 from quarterdeck.api.methods.tasks import GetDiff, MergeTask, RevertTask
 from quarterdeck.engine.merging import reverting
 from tests.support.engine import refused
@@ -68,6 +70,7 @@ async def test_the_persons_pre_commit_hook_judges_the_staged_change_and_its_edit
     assert run_git(deck.repository, "status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 async def test_a_refused_message_goes_back_to_whoever_wrote_it(deck, crew):
     await deck.add_project(hooks=True)
     install_hook(deck, "commit-msg", CONVENTIONAL)

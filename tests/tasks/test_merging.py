@@ -1,6 +1,8 @@
 import asyncio
 from pathlib import Path
 
+import pytest
+
 from quarterdeck.api.methods.projects import AddRepository
 from quarterdeck.api.methods.tasks import CancelTask, GetDiff, MergeTask, RecheckTask, RevertTask
 from quarterdeck.domain.errors import KnownError
@@ -28,6 +30,7 @@ async def test_two_merges_at_once_that_fail_together_never_both_land(deck, crew)
     assert [card.reason.code for card in (await deck.settle()).needs_you] == ["MERGED_CHECK_FAILED"]
 
 
+@pytest.mark.slow
 async def test_a_chain_lands_by_rule_in_order_and_only_with_a_passed_check(deck, crew):
     await deck.add_project(auto_merge=True, merge_method="squash")
     unchecked = await crew.finish("First", {"a.txt": "first\n"})
@@ -62,6 +65,7 @@ async def test_a_refused_merge_names_the_files_and_can_be_tried_again_then_rever
     assert readme.read_text() == "# Market\n"
 
 
+@pytest.mark.slow
 async def test_a_merged_task_can_be_asked_about_and_can_do_more(deck, crew):
     await deck.add_project(merge_method="squash")
     task = await crew.finish("Work", {"a.txt": "one\n"})

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from quarterdeck.api.methods.tasks import ApproveTasks, AskForReview, ListTasks, PassOnReview
 from tests.support.repositories import run_git
 from tests.support.tasks import rule, writes
@@ -58,6 +60,7 @@ async def test_auto_merge_waits_for_a_yes_and_the_coordinator_hears_once(deck, c
         assert (card.on_board, card.task.worktree) == (False, None)
 
 
+@pytest.mark.slow
 async def test_rounds_are_bounded(deck, crew):
     await deck.add_agent("critic", [rule("Review the work", submit(False, "Never good enough."))])
     await deck.add_project(check="true", auto_merge=True, review="critic", check_retries=1)
@@ -67,6 +70,7 @@ async def test_rounds_are_bounded(deck, crew):
     assert len(await deck.call(ListTasks(project="shop"))) == 3
 
 
+@pytest.mark.slow
 async def test_a_reviewer_that_fails_or_gives_no_verdict_is_no_yes(deck, crew):
     critic = await deck.add_agent("critic", [rule("Review the work of task T3", {"crash": "boom"})])
     await deck.add_project(check="true", auto_merge=True, review="critic")

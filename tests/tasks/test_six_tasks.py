@@ -1,3 +1,5 @@
+import pytest
+
 from quarterdeck.api.methods.tasks import AcceptTask, GetDiff, MergeTask
 from tests.support.engine import refused
 from tests.support.repositories import run_git
@@ -9,6 +11,7 @@ CHECK = (
 )
 
 
+@pytest.mark.slow
 async def test_six_tasks_each_end_in_the_right_state_with_the_right_explanation(deck, crew):
     files = {"names.txt": "total\n", "till.uses": "total\n", "title.txt": "Shop\n"}
     await deck.add_project(files, check=CHECK, check_retries=1, max_workers=6)

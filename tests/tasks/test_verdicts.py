@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from quarterdeck.api.methods.coordinators import ReplaceCoordinator
 from quarterdeck.api.methods.requests import Answer, Inbox
 from quarterdeck.api.methods.tasks import ApproveTasks, MergeTask, SendReview
@@ -27,6 +29,7 @@ async def test_a_verdict_is_on_the_card_holds_ready_back_and_lapses_with_its_com
     assert (await crew.get(task)).verdict is None
 
 
+@pytest.mark.slow
 async def test_a_proposal_outlasts_a_handover_and_lands_only_the_commits_that_it_named(deck, crew):
     await deck.add_project()
     first = await crew.finish("First", {"a.txt": ""})
@@ -60,6 +63,7 @@ async def test_a_proposal_outlasts_a_handover_and_lands_only_the_commits_that_it
     assert "T2 [merged]" in prompt and "T1 [" not in prompt
 
 
+@pytest.mark.slow
 async def test_the_coordinator_reads_a_task_and_has_its_conflict_resolved(deck, crew):
     await deck.add_project({"list.txt": "start\n"})
     await deck.say("Hello")

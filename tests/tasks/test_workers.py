@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from quarterdeck.api.methods.conversations import Stop
 from quarterdeck.api.methods.requests import Answer, Inbox
 from quarterdeck.api.methods.tasks import CancelTask, GetDiff, GetTaskDetails, MergeTask, ReadLog, ResumeTask
@@ -95,6 +97,7 @@ async def test_a_question_reaches_the_coordinator_once_and_the_person_if_it_goes
     assert await crew.use_tool("close_task", task="T1") == "T1 is accepted."
 
 
+@pytest.mark.slow
 async def test_running_tasks_that_touch_one_file_are_warned_of_once(deck, crew):
     await deck.add_project(setup="mkdir .venv && touch .venv/python made-by-setup")
     await deck.say("Hello")
@@ -158,6 +161,7 @@ async def test_a_check_that_hangs_is_ended_at_its_limit(deck, crew):
     assert (task.check.timed_out, card.lane, card.reason.code) == (True, "needs_you", "CHECK_TIMED_OUT")
 
 
+@pytest.mark.slow
 async def test_a_message_need_not_wait_for_a_check_and_late_work_is_checked_too(deck, crew):
     await deck.add_project(check="test ! -e first.txt -o -e second.txt || sleep 600")
     task = await crew.start("Work", *writes({"first.txt": ""}))
