@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import get_args
 
+import pytest
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -318,10 +319,20 @@ def choose(items, pick):
     return items[pick % len(items)]
 
 
-TestProject = Project.TestCase
-TestProject.settings = examples(
-    12,
-    stateful_step_count=40,
-    phases=[Phase.generate],  # shrinking takes minutes
-    suppress_health_check=list(HealthCheck),
-)
+def searching(count):
+    return examples(
+        count,
+        stateful_step_count=40,
+        phases=[Phase.generate],  # shrinking takes minutes
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+class TestProject(Project.TestCase):
+    settings = searching(4)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+class TestProjectAtLength(Project.TestCase):
+    settings = searching(24)
