@@ -74,6 +74,7 @@ async def staged_work(
         private = await asyncio.to_thread(included_files, git_dir)
         standard = [] if ignored_too else ["--exclude-standard"]
         listing = (await git(folder, "ls-files", "-z", "-v", "--cached", "--others", *standard, env=env)).items
+        listing = [item for item in listing if item[0] != "H" or item[2:] in private]  # nearly all are plainly tracked
         await update([item[2:] for item in listing if item[0].islower()], "--no-assume-unchanged")
         skipped = [item[2:] for item in listing if item[0] in "Ss"]
         present = await asyncio.to_thread(lambda: [path for path in skipped if os.path.lexists(folder / path)])

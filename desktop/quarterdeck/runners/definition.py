@@ -111,9 +111,14 @@ class _Configurations:
         self._parts = scripts.parts
         self._folders = scripts.folders
         self._paths = self.in_reach(tree.paths)
+        self._by_name: dict[str, list[str]] = {}
+        for path in self._paths:
+            self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
 
     def in_reach(self, paths: Iterable[str]) -> list[str]:
         """Those under a folder in which a command runs, or directly in a folder above it."""
+        if "" in self._folders:
+            return list(paths)
 
         def is_near(path: str, folder: str) -> bool:
             above = re.sub(r"(^|/)\.(cargo|mvn|config)$", "", posixpath.dirname(path))
@@ -137,9 +142,8 @@ class _Configurations:
                 await self._add_loaded_by(path, tool.loads)
 
     async def add_pytest_plug_ins(self, command: str) -> None:
-        for path in self._paths:
-            if posixpath.basename(path) == "conftest.py":
-                await self.add_python_hooks(path)
+        for path in self._by_name.get("conftest.py", []):
+            await self.add_python_hooks(path)
         modules = re.findall(r"(?<![\w-])-p(?:[\s\"',]|\\n)*([\w.]+)", "\n".join([command, *self._parts.values()]))
         for (_, name), text in self._parts.items():
             if name == "pytest_plugins" or name.endswith("pytest11"):
@@ -189,5 +193,13 @@ class _Configurations:
         for pattern in patterns:
             matches = re.compile(translate(pattern)).match
             depth = pattern.count("/") + 1
-            found += [path for path in self._paths if matches("/".join(path.rsplit("/", depth)[-depth:]))]
+            named = self._named(pattern.rpartition("/")[2])
+            found += [path for path in named if matches("/".join(path.rsplit("/", depth)[-depth:]))]
         return [path for path in found if not is_sample(path)]
+
+    def _named(self, pattern: str) -> list[str]:
+        """Most patterns are plain names, which need no look at each of a large repository's files."""
+        if set(pattern).isdisjoint("*?["):
+            return self._by_name.get(pattern, [])
+        names = filter(re.compile(translate(pattern)).match, self._by_name)
+        return sorted(path for name in names for path in self._by_name[name])

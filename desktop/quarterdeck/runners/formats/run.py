@@ -58,7 +58,7 @@ class Checkout:
     def _by_name(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
         for path in sorted(self.files):
-            by_name[posixpath.basename(path)].append(path)
+            by_name[path.rpartition("/")[2]].append(path)
         return by_name
 
 
