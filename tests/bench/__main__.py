@@ -17,6 +17,7 @@ ROWS = {
     "growth": "footprint",
     "rest": "footprint",
     "launch": "starts",
+    "tray": "starts",
     "command": "starts",
     "intake": "streams",
     "typing": "streams",
@@ -28,6 +29,8 @@ ROWS = {
     "sandbox": "workers",
     "check": "checks",
     "runs": "checks",
+    "landing": "landing",
+    "scale": "scale",
     "reports": "reports",
     "tokens": "adapters",
     "parking": "adapters",
@@ -43,6 +46,7 @@ def main():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--rounds", type=int, help="of each measurement, instead of the row's own number")
     parser.add_argument("--fixtures", type=Path, help="a folder in which to keep the large stores between runs")
+    parser.add_argument("--repository", help="for `landing`: a path or URL of pallets/itsdangerous")
     options = parser.parse_args()
     if unknown := [row for row in options.rows if row not in ROWS]:
         parser.error(f"no such row: {', '.join(unknown)}")
@@ -54,7 +58,7 @@ def main():
     for row in options.rows or ROWS:
         measure = getattr(importlib.import_module(f"tests.bench.{ROWS[row]}"), f"measure_{row}")
         with tempfile.TemporaryDirectory(prefix="qd-bench-") as folder, ExitStack() as stack:
-            for figure in measure(Rig(Path(folder), stack, options.rounds, options.fixtures)):
+            for figure in measure(Rig(Path(folder), stack, options.rounds, options.fixtures, options.repository)):
                 print(figure.line(os.getloadavg()[0]), flush=True)
                 missed |= figure.met is False
     return int(missed)

@@ -60,9 +60,15 @@ def measure_runs(rig):
     for number in range(10):
         _start(site, f"part {number}")
     site.call("project.wait", project="shop", timeout=PATIENCE)
+    runs_before = Counter(runs.read_text().split())
     site.call("task.approve", project="shop", ready=True)
     site.call("project.wait", project="shop", timeout=PATIENCE)
+    assert [task["state"] for task in site.call("task.list", project="shop")] == ["merged"] * 10
     counts = Counter(runs.read_text().split())
+    for what, most in (("checks", 2), ("set-ups", 0)):
+        yield Figure(
+            f"Ten tasks from finished to landed: {what}", "", [counts[what] - runs_before[what]], under=most + 1
+        )
     for what, most in (("checks", 18), ("set-ups", 13)):
         yield Figure(
             f"Ten tasks from their start to landed, approved together: {what}", "", [counts[what]], under=most + 1

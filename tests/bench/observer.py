@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
 from PySide6.QtGui import QPaintEvent
@@ -87,6 +88,32 @@ class Observer(QObject):
         began = time.monotonic()
         _after_paint(self._chat.transcript.viewport(), self._shows_end, lambda at: _answer((at - began) * 1000))
         self._workspace.go(Location("project", self._workspace.local, project, conversation))
+
+    def close_to_tray(self):
+        """Xvfb has no tray. With one, the window closes in the same way, and only keeps `closed` to itself."""
+        self._window.blockSignals(True)
+        self._window.close()
+        self._window.blockSignals(False)
+        _answer(None)
+
+    def reopen(self):
+        """The milliseconds from a click on the tray's icon until the conversation's end has been painted."""
+        assert not self._window.isVisible()
+        began = time.monotonic()
+        _after_paint(self._chat.transcript.viewport(), self._shows_end, lambda at: _answer((at - began) * 1000))
+        self._window.notifier.summoned.emit()
+
+    def watch_stalls(self):
+        """Notes how long a timer of 10 ms goes without firing, which is how long a key press would wait."""
+        self._ticks = []
+        self._ticker = QTimer(self, interval=10)
+        self._ticker.timeout.connect(lambda: self._ticks.append(time.monotonic()))
+        self._ticker.start()
+        _answer(None)
+
+    def stalls(self):
+        self._ticker.stop()
+        _answer([(later - earlier) * 1000 for earlier, later in pairwise(self._ticks)])
 
     def open_file(self, path):
         """The milliseconds until its first lines have been painted, and until all of them can be scrolled to."""

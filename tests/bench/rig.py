@@ -73,7 +73,8 @@ def _has_ended(pid):
 
 
 class Rig:
-    def __init__(self, folder, stack, rounds, fixtures):
+    def __init__(self, folder, stack, rounds, fixtures, repository=None):
+        self.repository = repository
         self.folder, self.stack = folder, stack
         self.fixtures = fixtures or folder
         self._rounds = rounds

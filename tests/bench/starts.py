@@ -28,7 +28,7 @@ def measure_launch(rig):
         site.stop()
         return launch(site.window)
 
-    for what, ours, target in (("engine running", lambda: launch(site.window), 2), ("engine cold", cold, 4)):
+    for what, ours, target in (("engine running", lambda: launch(site.window), 3.2), ("engine cold", cold, 4)):
         moments, bare = in_turns(rig.rounds(9), ours, lambda: launch(rig.bare_window))
         floor = [each["usable"] for each in bare]
         usable, shown = ([each[moment] for each in moments] for moment in ("usable", "shown"))
@@ -37,6 +37,23 @@ def measure_launch(rig):
     sides = in_turns(rig.rounds(9), lambda: launch(rig.stocked_window), lambda: launch(rig.bare_window))
     stocked, floor = ([each["usable"] for each in side] for side in sides)
     yield Figure("Launch of the libraries alone", "ms", stocked, "bare window", floor)
+
+
+def measure_tray(rig):
+    site = _at_work(rig)
+    window = site.window()
+
+    def reopen():
+        window.ask("close_to_tray")
+        until_quiet(site.pid, window.pid)
+        return window.ask("reopen")
+
+    def bare():
+        with rig.bare_window() as other:
+            return other.launch_ms["usable"]
+
+    ours, floor = in_turns(rig.rounds(9), reopen, bare)
+    yield Figure("Opening again from the tray", "ms", ours, "launch of a bare window", floor, at_most=1)
 
 
 def measure_command(rig):

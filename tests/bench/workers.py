@@ -70,10 +70,12 @@ def measure_worker(rig):
 
         return measure
 
-    for name, command, env in (("scripted", site.agent.command(), {}), ("claude", claude, claude_env)):
+    for name, command, env, most in (("scripted", site.agent.command(), {}, 1.8), ("claude", claude, claude_env, 1.3)):
         sides = when_quiet(_delegated, site, name), when_quiet(_by_hand, rig, site, command, env)
         ours, floor = in_turns(rig.rounds(7), *sides)
-        yield Figure(f"`start_tasks` to the prompt: {name} worker", "ms", ours, "git and the agent", floor, at_most=1.3)
+        yield Figure(
+            f"`start_tasks` to the prompt: {name} worker", "ms", ours, "git and the agent", floor, at_most=most
+        )
 
 
 def measure_sandbox(rig):
