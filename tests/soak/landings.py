@@ -89,10 +89,11 @@ def evidence_is_true(stage, person):
         if task["check"] and task["check"]["passed"] and (task["check"]["commit"] != head or tree not in passed):
             yield f"{name} shows a passed check, and its tree never passed"
         kinds = {finding["kind"] for finding in task["findings"]}
-        added = _changed(stage, evidence["base_commit"], head, "A")
+        ((start,),) = stage.rows("SELECT origin FROM tasks WHERE conversation = ?", task["conversation"])
+        added = _changed(stage, start, head, "A")
         if any(path.endswith(BACKUP_SUFFIX) for path in added) != ("stray_files" in kinds):
             yield f"{name} adds {added}, and its findings are {kinds}"
-        removed = [path for path in _changed(stage, evidence["base_commit"], head, "D") if path.startswith("tests/")]
+        removed = [path for path in _changed(stage, start, head, "D") if path.startswith("tests/")]
         if task["check"] and task["check"]["passed"] and bool(removed) != ("tests_removed" in kinds):
             yield f"{name} removes {removed}, and its findings are {kinds}"
         if unfounded := kinds & {"outside", "left_out", "check_changed", "tests_changed"}:
