@@ -67,11 +67,20 @@ class ForkServer:
             return int(self._process.stdout.readline())
 
 
+def _renew_mark():
+    """An engine draws its mark on import. With the same one, a restart would end the processes of other engines."""
+    marked = [module for name, module in sys.modules.items() if "quarterdeck" in name and "OWN_MARK" in vars(module)]
+    digits = os.urandom(8).hex().upper()
+    for module in marked:
+        module.OWN_MARK = module.OWN_MARK[: -len(digits)] + digits
+
+
 def _be_engine(environment, output, upgrade):
     from quarterdeck.server.main import run
     from quarterdeck.store import schema
 
     os.setsid()
+    _renew_mark()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for stream in (1, 2):
