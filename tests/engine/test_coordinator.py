@@ -154,6 +154,7 @@ async def test_an_agent_that_never_connects_to_our_tools_is_said_to_be_unable_to
     assert [entry.phrase.code for entry in await deck.entries(lead, "notice")] == ["cannot_delegate"]
 
 
+@pytest.mark.slow
 async def test_results_of_five_workers_survive_a_restart_and_arrive_in_one_wake(deck):
     deck.agent.script(
         [

@@ -1,3 +1,5 @@
+import pytest
+
 from quarterdeck.api.methods.coordinators import ReplaceCoordinator
 from quarterdeck.api.methods.tasks import ListTasks
 from quarterdeck.engine.core.timings import Timings
@@ -8,6 +10,7 @@ from tests.support.command_line import has_ended
 from tests.support.engine import until
 
 
+@pytest.mark.slow
 async def test_after_fifty_finished_tasks_no_idle_worker_process_is_left(deck):
     await deck.restart(Timings(flush=0.01, park=1))
     tasks = [{"title": f"Question {number}", "brief": "Answer it"} for number in range(50)]
