@@ -1,6 +1,7 @@
 """Renders every screen, light and dark, in English and Chinese. QT_SCALE_FACTOR=2 renders them at 200%."""
 
 import argparse
+import asyncio
 import itertools
 import os
 import tempfile
@@ -10,6 +11,7 @@ from quarterdeck.api.methods.engine import StopEngine
 from quarterdeck.ui.frame.window import apply_preferences
 from quarterdeck.ui.loop import EventLoop
 from quarterdeck.ui.preferences import preferences
+from quarterdeck.ui.widgets import Dialog
 from tests.screens.tour import settle, tour
 from tests.support.window import application, main_window, until
 
@@ -20,7 +22,11 @@ async def render(options, folder):
             return
         for theme, language in itertools.product(options.theme, options.language):
             preferences().set(theme=theme, language=language)
-            await settle()
+            if isinstance(widget, Dialog):
+                await asyncio.sleep(0.1)  # what opened it may last as long as it does, so there is no settling
+                widget.fit()  # to the words of this language
+            else:
+                await settle()
             widget.grab().save(str(options.folder / f"{name}-{theme}-{language}.png"))
         preferences().set(theme=options.theme[0], language=options.language[0])
 
@@ -28,9 +34,13 @@ async def render(options, folder):
     apply_preferences()
     async with main_window(folder / "home", options.size) as window:
         link = window.workspace.local
+        wanted = set(options.only or ())
         try:
             async for name, widget in tour(window, folder):
                 await save(name, widget)
+                wanted.discard(name)
+                if options.only and not wanted:
+                    break
         finally:
             await link.call(StopEngine())
             await until(lambda: not link.online)

@@ -85,7 +85,9 @@ TASKS = {
     "Add coupon codes to checkout": [
         {"gate": "coupons"},
         {"think": "The total is computed in one place, so the discount belongs there."},
+        {"tool": "Search for total(", "kind": "search", "output": "shop/cart.py:11"},
         {"tool": "Read shop/cart.py", "kind": "read", "output": CART},
+        {"tool": "Read shop/tax.py", "kind": "read", "output": "RATE = 0.2"},
         {"write": "shop/coupons.py", "text": COUPONS},
         {"write": "shop/cart.py", "text": CART_WITH_COUPONS},
         {"tool": "pytest -q", "kind": "execute", "output": "48 passed in 1.92s"},

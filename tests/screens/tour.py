@@ -21,6 +21,7 @@ from quarterdeck.ui.shell.palette import Palette
 from quarterdeck.ui.shell.workspace import Location
 from quarterdeck.ui.widgets import Button, Dialog, Select, TextEdit, current_toast
 from tests.screens import scene
+from tests.screens.deciding import project_settings, return_summary, task_dialogs
 from tests.screens.directing import directing
 from tests.screens.findings import findings
 from tests.screens.reading import reading
@@ -169,6 +170,13 @@ async def tour(window, folder):
         yield name, widget
     async for name, widget in findings(window, project):
         yield await shown(name, widget)
+    async for name, widget in task_dialogs(window):
+        yield name, widget
+    workspace.open_project(link, project.id)
+    async for name, widget in return_summary(window):
+        yield await shown(name, widget)
+    async for name, widget in project_settings(window, project):
+        yield await shown(name, widget)
     workspace.open_project(link, project.id)
     window.open_palette()
     yield await shown("palette")
@@ -195,7 +203,9 @@ async def tour(window, folder):
     for section in SECTIONS:
         workspace.open_settings(section)
         yield await shown(f"settings-{section}")
-        if add := next((button for button in visible(window.page, Button) if not button.icon().isNull()), None):
+        buttons = [button for button in visible(window.page, Button) if not button.icon().isNull()]
+        # Browsing the registry would reach the network.
+        if add := next((button for button in buttons if button.accessibleName() != tr("registry.browse")), None):
             add.click()
             if dialog := find(window, Dialog):
                 yield await shown(f"settings-{section}-add", dialog)
