@@ -27,3 +27,17 @@ def test_one_refusal_fails_the_command_which_still_says_what_became_of_the_other
         "Add b",
         'Merge "a"',
     ]
+
+
+def test_the_board_states_a_conflict_once_with_its_files(qd_inline):
+    qd = qd_inline
+    qd.add_shop([rule("<a>", *writes({"a.txt": "the worker's\n"}))])
+    qd.json("task", "start", "shop", "a", "--brief", "Write <a>.", "--agent", "scripted")
+    qd.json("wait", "shop")
+    (qd.folder / "shop" / "a.txt").write_text("the person's\n")
+    run_git(qd.folder / "shop", "add", "a.txt")
+    run_git(qd.folder / "shop", "commit", "-m", "Add a")
+    qd.json("task", "recheck", "shop", "T1")
+    board = qd.text("wait", "shop", COLUMNS="200")
+    assert "It conflicts with main in a.txt" in board
+    assert board.lower().count("conflicts") == 1

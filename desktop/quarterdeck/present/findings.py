@@ -21,7 +21,7 @@ def finding_fact(task: Record, finding: Record) -> Fact:
     """While the worker is at work, a finding may no longer be true, so it loses its colour."""
     tone: Tone = "warning" if finding["holds"] else "muted"
     icon = "triangle-alert" if finding["holds"] else "info"
-    if _is_from_trial_merge(finding):
+    if is_from_trial_merge(finding):
         tone = "failed"
         icon = "git-merge"
     if task["state"] in ("queued", "working"):
@@ -29,13 +29,13 @@ def finding_fact(task: Record, finding: Record) -> Fact:
     return Fact(Sentence(finding["text"]), tone, icon, "\n".join(evidence_lines(finding)))
 
 
-def _is_from_trial_merge(finding: Record) -> bool:
+def is_from_trial_merge(finding: Record) -> bool:
     return bool(finding["text"]["key"] == "findings.conflict")
 
 
 def findings_count(task: Record) -> Fact | None:
     """A conflict has a fact of its own."""
-    facts = [finding_fact(task, each) for each in task.get("findings", []) if not _is_from_trial_merge(each)]
+    facts = [finding_fact(task, each) for each in task.get("findings", []) if not is_from_trial_merge(each)]
     return Fact(Tr("findings.count", count=len(facts)), facts[0].tone, facts[0].icon) if facts else None
 
 

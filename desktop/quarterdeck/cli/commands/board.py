@@ -7,6 +7,7 @@ from quarterdeck.cli.requests import open_requests, show_request
 from quarterdeck.cli.terminal import Cell, blocks, phrase, styled, table
 from quarterdeck.present.cards import card_footnotes
 from quarterdeck.present.evidence import change_facts
+from quarterdeck.present.findings import is_from_trial_merge
 from quarterdeck.text.i18n import tr
 
 SHORT_ID = 8
@@ -24,6 +25,7 @@ MARKS: dict[str, Cell] = {
 
 def _card(conversation: Json) -> Json:
     task = conversation["task"]
+    findings = task.get("findings", []) if task else []
     return {
         "conversation": conversation["id"],
         "task": task and task["id"],
@@ -40,7 +42,8 @@ def _card(conversation: Json) -> Json:
         "model": conversation.get("model"),
         "cost": conversation.get("cost"),
         "cost_is_partial": conversation.get("cost_is_partial", False),
-        "findings": [phrase(finding["text"]) for finding in task.get("findings", [])] if task else [],
+        "findings": [phrase(finding["text"]) for finding in findings],
+        "conflict": next((phrase(each["text"]) for each in findings if is_from_trial_merge(each)), None),
     }
 
 
@@ -49,13 +52,23 @@ def _cards(board: Json) -> Json:
     return {key: value if key == "earlier" else [_card(each) for each in value] for key, value in board.items()}
 
 
+def _reason(card: Json) -> str | None:
+    if card["activity"] and card["mark"] == "working":
+        return str(card["activity"])
+    if card["conflict"] and card["reason"] == tr("lanes.conflicts"):
+        return str(card["conflict"])  # which also names the files
+    return card["reason"] and str(card["reason"])
+
+
 def _row(card: Json) -> list[Cell]:
     line_counts = [fact for fact in change_facts(card["evidence"]) if fact.joined]
     failed = ((card["check"] or {}).get("tests") or {}).get("failed")
+    reason = _reason(card)
+    findings = [each for each in card["findings"] if each != reason]
     remarks = [
-        card["activity"] if card["activity"] and card["mark"] == "working" else card["reason"],
+        reason,
         tr("evidence.tests_failed_unnamed", failed=failed) if failed else None,
-        *card["findings"][:1],
+        *findings[:1],
         tr("cli_board.manual") if card["manual"] else None,
         *card_footnotes(card | {"evidence": None}),
     ]
