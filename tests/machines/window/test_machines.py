@@ -74,7 +74,7 @@ async def test_a_machine_is_added_removed_and_brought_back_in_settings(home, far
     program = str(far.write_launcher())
     async with main_window(home) as window:
         window.workspace.open_settings("machines")
-        await click(window, "Add machine")
+        await click(window, "Add a machine")
         dialog = await until(lambda: find(window, Dialog))
         name = find(dialog, LineEdit, "SSH name")
         type_text("stranger", name)

@@ -143,6 +143,8 @@ class SelectionBar(Surface):
             name: Button("", "primary" if name == "approve" else "default", on_click=partial(self.run, name))
             for name in _COMMANDS
         }
+        for button in self.buttons.values():
+            button.setProperty("narrow", True)  # three must fit the narrowest board
         clear = IconButton("x", Tr("selection.clear"), on_click=lambda: self.finished.emit(), size=24)
         lines = column(
             row(self._count, STRETCH, clear),

@@ -39,12 +39,13 @@ def opinion_rows(
 def _row(fact: Fact, comments: list[QLayout], button: Button | None) -> QWidget:
     sentence = Label(fact.text, "control", wrap=True, selectable=True)
     sentence.setIndent(_LINK_PADDING)
-    words = column(sentence, *comments, STRETCH, spacing=2)
+    top = row(sentence, grow=sentence)
+    if button:
+        top.addLayout(column(button, STRETCH, spacing=0))
+    words = column(top, *comments, STRETCH, spacing=2)
     icon = IconLabel(fact.icon or "info", fact.tone)
     icon.setFixedHeight(line_height("control"))
     line = row(column(icon, STRETCH, spacing=0), words, spacing=4, margins=(14, 8, 12, 8), grow=words)
-    if button:
-        line.addLayout(column(button, STRETCH, spacing=0))
     return Surface("plain", line)
 
 

@@ -139,10 +139,10 @@ class ReviewPane(Surface):
         if self.tabs.current in _PASSING_TABS:
             self.tabs.choose("changes")
         for name in _PASSING_TABS:
-            self.tabs.setTabVisible(self.tabs.index_of(name), False)
+            self.tabs.set_shown(name, False)
 
     def _show_tab(self, name: str) -> None:
-        self.tabs.setTabVisible(self.tabs.index_of(name), True)
+        self.tabs.set_shown(name, True)
         self.tabs.choose(name)
         self._fit_header()
 
@@ -179,7 +179,7 @@ class ReviewPane(Surface):
         for page in self._pages.values():
             page.show_task(task)
         if task.preview_url:
-            self.tabs.setTabVisible(self.tabs.index_of("try"), True)
+            self.tabs.set_shown("try", True)
         self._fit_header()
         self._try.set_icon("square" if task.preview_url else "play", TASK_ACTIONS["try"].label(task))
         self._show_footer()

@@ -71,16 +71,19 @@ class _RoleDialog(Dialog):
         self._mode = LineEdit(Tr("settings.default"), role.mode or "")
         self._prefix = TextEdit(text=role.prompt_prefix)
         self._prefix.setFixedHeight(130)
+        session = row()
+        for name, control in (
+            ("board.task_agent", self._agent),
+            ("settings.model", self._model),
+            ("settings.mode", self._mode),
+        ):
+            session.addWidget(Field(Tr(name), control), stretch=1)
         super().__init__(
             parent,
             role.name or Tr("settings.add_role"),
             Field(Tr("settings.name"), self._name),
             Field(Tr("settings.description"), self._description, Tr("settings.description_hint")),
-            row(
-                Field(Tr("board.task_agent"), self._agent),
-                Field(Tr("settings.model"), self._model),
-                Field(Tr("settings.mode"), self._mode),
-            ),
+            session,
             Field(Tr("settings.prefix"), self._prefix, Tr("settings.prefix_hint")),
             action=Tr("widgets.save"),
             submit=self._save,

@@ -12,7 +12,8 @@ class SuggestedCommands(Surface):
     def __init__(self, link: EngineLink) -> None:
         self._link = link
         self._group = Group()
-        super().__init__("plain", column(Label(Tr("start.suggested"), "section", "muted"), self._group, 16))
+        heading = Label(Tr("start.suggested"), "section", "muted", wrap=True)
+        super().__init__("plain", column(heading, self._group, 16))
         self.hide()
 
     def show_project(self, project: str | None, repository: str | None = None) -> None:
@@ -38,7 +39,7 @@ class SuggestedCommands(Surface):
             await self._load(project, repository)
 
         field = LineEdit(Tr(f"rules.{key}"), command, mono=True)
-        field.setFixedWidth(260)
+        field.setFixedWidth(220)
         field.setCursorPosition(0)
         field.setToolTip(plain_tooltip(command))
         button = Button(Tr("start.use"), on_click=lambda: spawn(self, use()))

@@ -157,6 +157,13 @@ class Tabs(QTabBar):
         if id in self._texts:
             self.setCurrentIndex(self.index_of(id))
 
+    def set_shown(self, id: str, shown: bool) -> None:
+        """In Qt, a call that changes nothing cancels the layout that an earlier one needs, and none asks for room."""
+        index = self.index_of(id)
+        if self.isTabVisible(index) != shown:
+            self.setTabVisible(index, shown)
+            self.updateGeometry()
+
     def set_text(self, id: str, text: Text) -> None:
         self._texts[id] = text
         self._retranslate()
