@@ -26,6 +26,7 @@ async def test_after_fifty_finished_tasks_no_idle_worker_process_is_left(deck):
     await until(lambda: all(map(has_ended, pids)))
 
 
+@pytest.mark.slow
 async def test_the_brief_stays_bounded_after_a_thousand_tasks_and_a_long_chat(deck):
     project = await deck.add_project()
     lead = await deck.say("hello")

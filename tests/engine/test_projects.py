@@ -13,7 +13,7 @@ async def test_a_project_is_found_by_name_or_by_any_path_inside_it(deck):
     with refused("PROJECT_NOT_FOUND"):
         await deck.call(api.GetProject(project="elsewhere"))
     with refused("PROJECT_EXISTS"):
-        await deck.call(api.AddProject(source=str(deck.repository / "src")))
+        await deck.call(api.AddProject(source=f"{deck.repository}/src/.."))
 
 
 async def test_a_plain_folder_is_refused_until_the_person_takes_the_remedy(deck, tmp_path):
