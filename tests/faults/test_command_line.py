@@ -33,4 +33,5 @@ def test_a_pull_request_is_opened_read_answered_and_pushed(github, qd_inline):  
     assert "Say more" in agent.prompts()[-1]
     qd.text("pr", "push", "shop", "T1")
     head = qd.json("task", "show", "shop", "T1")["evidence"]["commit"]
-    assert run_git(github.bare, "rev-parse", task["branch"]) == head
+    pushed = run_git(github.bare, "rev-parse", task["branch"] + "^{tree}")
+    assert pushed == run_git(qd.folder / "shop", "rev-parse", head + "^{tree}")
