@@ -7,7 +7,7 @@ from quarterdeck.cli.terminal import Cell, blocks, indented, styled, table
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.text.i18n import tr, translate
 
-# In the order of a day's work. Groups that are not named here follow the last.
+# In the order of a day's work. Groups that are not named here follow, in alphabetical order.
 _ORDER = "open demo project agent say board wait inbox answer task pr chat coordinator search memory".split()  # noqa: SIM905
 _LAST = (
     "machine",
@@ -31,7 +31,8 @@ def groups() -> dict[str, list[Subcommand]]:
     for each in all_commands():
         if each.help:
             found.setdefault(each.words[0], []).append(each)
-    names = [*(name for name in found if name not in _LAST), *_LAST]
+    others = sorted(name for name in found if name not in _ORDER and name not in _LAST)
+    names = [*_ORDER, *others, *_LAST]
     return {name: found[name] for name in names if found.get(name)}
 
 

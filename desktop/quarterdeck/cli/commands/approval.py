@@ -2,6 +2,7 @@
 
 import re
 
+import quarterdeck.cli.commands.task  # noqa: F401 - help lists those commands before these
 from quarterdeck.cli.context import Cli, Json
 from quarterdeck.cli.registry import command
 from quarterdeck.cli.terminal import Cell, blocks, harmless, phrase, table
