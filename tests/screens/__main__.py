@@ -59,6 +59,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, EventLoop(application()) as loop:
         # With no shell profile and no home of ours, the pictures show nobody's real agents or sign-ins.
         os.environ.update(QUARTERDECK_HOME=f"{folder}/home", HOME=folder, SHELL="/bin/true", PATH=os.defpath)
+        os.environ["QUARTERDECK_REGISTRY"] = "nowhere"
         loop.run_until_complete(render(options, Path(folder)))
 
 

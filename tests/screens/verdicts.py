@@ -34,6 +34,7 @@ async def verdicts(window, project):
     changes = window.workbench.review.changes
     await until(lambda: changes.view.files)
     changes.view.to_next_mark()
+    assert window.workbench.review.footer.main_button.property("variant") == "default"  # Merge is not invited
     yield "verdicts-review", window
     link.apply(ConversationChanged(conversation=card))
     for each in cards[1:]:

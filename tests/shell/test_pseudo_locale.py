@@ -4,8 +4,8 @@ import os
 import re
 from functools import cache
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea, QWidget
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QScrollArea, QWidget
 
 from quarterdeck.text import i18n
 from quarterdeck.ui.widgets import Button, ElidedLabel, Label, RowList, Surface, row
@@ -35,6 +35,7 @@ def untranslated(root, data):
 
 
 def clipped(root):
+    QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # as Qt would before the next paint
     for widget in (*visible(root, QLabel), *visible(root, Button)):
         if not widget.text() or isinstance(widget, ElidedLabel):
             continue

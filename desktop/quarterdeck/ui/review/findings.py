@@ -14,6 +14,7 @@ from quarterdeck.present.evidence import Fact, edited_tests_fact
 from quarterdeck.present.findings import finding_fact, place_name
 from quarterdeck.present.plain_text import one_line, visible
 from quarterdeck.ui.review.actions import ActionRunner
+from quarterdeck.ui.review.fact_row import fact_row
 from quarterdeck.ui.review.opinions import opinion_rows
 from quarterdeck.ui.widgets import (
     STRETCH,
@@ -28,12 +29,10 @@ from quarterdeck.ui.widgets import (
     Tr,
     clear_layout,
     column,
-    line_height,
     row,
 )
 
 _LINK_CHARACTERS = 20
-_LINK_PADDING = 5  # a sentence lines up with the words of the links under it
 
 
 class FindingsPanel(QScrollArea):
@@ -111,16 +110,8 @@ class FindingsPanel(QScrollArea):
             label = Tr("findings.compare" if finding.versions else "findings.evidence")
             links.addWidget(Button(label, "link", on_click=partial(self._show_evidence, finding, fact)))
         links.addStretch(1)
-        sentence = Label(fact.text, "control", wrap=True, selectable=True)
-        sentence.setIndent(_LINK_PADDING)
-        words = column(sentence, links, STRETCH, spacing=0)
-        icon = IconLabel(fact.icon or "info", fact.tone)
-        icon.setFixedHeight(line_height("control"))
-        line = row(column(icon, STRETCH, spacing=0), words, spacing=4, margins=(14, 8, 12, 6), grow=words)
-        if "send-findings" in task.actions:
-            line.addSpacing(4)
-            line.addWidget(self._send_button(task, finding))
-        return Surface("plain", line)
+        send = self._send_button(task, finding) if "send-findings" in task.actions else None
+        return fact_row(fact, [links], send)
 
     def _send_button(self, task: Task, finding: Finding) -> Button:
         def send() -> None:

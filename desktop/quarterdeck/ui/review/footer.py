@@ -105,7 +105,7 @@ class Footer(Surface):
         self.main_button.setVisible(merging or action is not None)
         self.main_button.setEnabled(self._main_action is not None and task.conversation not in self._actions.busy)
         all_well = all(fact.tone != "failed" for fact in summary_facts(record)) and not task.has_holding_finding
-        invited = task.next_action is not None and all_well and not comments
+        invited = task.next_action is not None and all_well and not task.is_judged_not_ready and not comments
         restyle(self.main_button, variant="primary" if invited else "default")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -9,15 +9,14 @@ from quarterdeck.api.methods.tasks import PassOnReview
 from quarterdeck.domain.diffs import LineComment
 from quarterdeck.domain.findings import Place
 from quarterdeck.domain.tasks import Task
-from quarterdeck.present.evidence import Fact
 from quarterdeck.present.findings import place_name
 from quarterdeck.present.plain_text import one_line
 from quarterdeck.present.verdicts import review_fact, verdict_fact
 from quarterdeck.ui.review.actions import ActionRunner
-from quarterdeck.ui.widgets import STRETCH, Button, ElidedLabel, IconLabel, Label, Surface, Tr, column, line_height, row
+from quarterdeck.ui.review.fact_row import fact_row
+from quarterdeck.ui.widgets import Button, ElidedLabel, Label, Tr, row
 
 _LINK_CHARACTERS = 28
-_LINK_PADDING = 5  # a sentence lines up with the words of the links under it
 
 
 def opinion_rows(
@@ -27,26 +26,13 @@ def opinion_rows(
     record = task.model_dump()
     rows = []
     if verdict := verdict_fact(record):
-        rows.append(_row(verdict, [], None))
+        rows.append(fact_row(verdict, [], None))
     if (review := review_fact(record)) and task.review:
         send = None
         if "send-review" in task.actions and (task.review.comments or not task.review.ready):
             send = Button(Tr("findings.send"), on_click=lambda: actions.attempt(lambda each: each.call(PassOnReview)))
-        rows.append(_row(review, [_comment(each, paths, go_to) for each in task.review.comments], send))
+        rows.append(fact_row(review, [_comment(each, paths, go_to) for each in task.review.comments], send))
     return rows
-
-
-def _row(fact: Fact, comments: list[QLayout], button: Button | None) -> QWidget:
-    sentence = Label(fact.text, "control", wrap=True, selectable=True)
-    sentence.setIndent(_LINK_PADDING)
-    top = row(sentence, grow=sentence)
-    if button:
-        top.addLayout(column(button, STRETCH, spacing=0))
-    words = column(top, *comments, STRETCH, spacing=2)
-    icon = IconLabel(fact.icon or "info", fact.tone)
-    icon.setFixedHeight(line_height("control"))
-    line = row(column(icon, STRETCH, spacing=0), words, spacing=4, margins=(14, 8, 12, 8), grow=words)
-    return Surface("plain", line)
 
 
 def _comment(comment: LineComment, paths: Collection[str], go_to: Callable[[Place], None]) -> QLayout:
