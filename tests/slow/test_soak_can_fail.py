@@ -14,23 +14,21 @@ from quarterdeck.engine.merging.batches import Batches
 async def check(*_): pass
 Batches.check = check
 """
-FORGETS_APPROVALS = """
-from quarterdeck.engine.merging import approvals
-def take_up_again(tx):
-    for row in tx.all(approvals.TaskRow):
-        row.approval = None
-    return set()
-approvals._take_up_again = take_up_again
+_AT_EACH_START = """
+from quarterdeck.engine.merging import line
+from quarterdeck.engine.merging.approvals import Approvals
+from quarterdeck.engine.tasks.context import context_of
+from quarterdeck.store.tables.tasks import TaskRow
+def meddle(tx):
+    for row in tx.all(TaskRow, TaskRow.phase == "finished"):
+        {}
+async def start(self, start=Approvals.start):
+    await self._store.write(meddle)
+    await start(self)
+Approvals.start = start
 """
-APPROVES_BY_ITSELF = """
-from quarterdeck.engine.merging import approvals
-def take_up_again(tx):
-    rows = tx.all(approvals.TaskRow, approvals.TaskRow.phase == "finished")
-    for row in rows:
-        approvals.line.join(tx, approvals.context_of(tx, row.conversation), by_rule=False)
-    return {row.project for row in rows}
-approvals._take_up_again = take_up_again
-"""
+FORGETS_APPROVALS = _AT_EACH_START.format("row.approval = None")
+APPROVES_BY_ITSELF = _AT_EACH_START.format("line.join(tx, context_of(tx, row.conversation), by_rule=False)")
 LANDS_ON_ANY_BRANCH = """
 from quarterdeck.repos import landing
 async def take_back(*_): return False
