@@ -16,7 +16,7 @@ def finish_ten(program, files_of, *rules):
     agent = program.add_shop([*rules, *(rule(f"<{name}>", *writes(files_of(name))) for name in NAMES)])
     commit(program.folder / "shop", {"CHANGELOG.md": "# Changes\n"})
     for key in ("setup", "check"):
-        program.json("project", "set", "shop", key, f"echo {key} >> {program.folder}/runs")
+        program.json("project", "set", "shop", key, f"echo {key} part-* >> {program.folder}/runs")
     for name in NAMES:
         program.json("task", "start", "shop", name, "--brief", f"Write <{name}>.", "--agent", "scripted")
     program.json("wait", "shop")
@@ -33,13 +33,14 @@ def kill_engine(program):
     eventually(lambda: has_ended(pid))
 
 
-def test_independent_tasks_land_after_one_check_and_no_set_up(qd):  # noqa: F811
+def test_independent_tasks_that_were_checked_together_land_with_no_further_run(qd):  # noqa: F811
     finish_ten(qd, lambda name: {name: name})
-    (qd.folder / "runs").unlink()
+    runs = (qd.folder / "runs").read_text().splitlines()
+    assert " ".join(["check", *NAMES]) in runs
     qd.json("task", "approve", "shop", "--ready")
     qd.json("wait", "shop")
     assert merged(qd) == NAMES
-    assert (qd.folder / "runs").read_text().split() == ["check"]
+    assert (qd.folder / "runs").read_text().splitlines() == runs
 
 
 def test_tasks_that_share_a_changelog_land_at_two_turns_each_though_the_engine_is_killed(qd):  # noqa: F811
