@@ -57,6 +57,7 @@ def note_rule(name, user):
     rule = tool_rule(name, user, "take_note", {"text": user}, times=1)
     if name == "claude":
         rule["calls"][0] |= {"tool": "mcp__quarterdeck__take_note", "force": True}
+        rule["when"]["offers"] = "Read"  # or its request for a title could use the rule up
     return json.loads(json.dumps(rule).replace("mcp__quarterdeck__", "mcp__own__"))
 
 

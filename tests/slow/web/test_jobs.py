@@ -41,7 +41,7 @@ async def test_requests_of_every_kind_are_answered_from_the_inbox(deck, browsers
     await button(page, "Submit").tap()
     await expect(page.get_by_role("alert")).to_have_text("count must be a whole number.")
     await page.get_by_label("count").fill("3")
-    await page.get_by_label("size").select_option(label="L")
+    await page.get_by_role("group", name="size").get_by_label("L").check()
     await button(page, "Submit").tap()
     await expect(page.locator(".request")).to_have_count(0)
     await deck.settle()
