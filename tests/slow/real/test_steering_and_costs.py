@@ -1,5 +1,7 @@
 """Steering, reasons and spending, with the real Claude and Codex through the engine."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 
@@ -72,7 +74,8 @@ async def test_claudes_cost_is_right_or_unknown_and_a_wrong_key_is_named(adapter
 
     agent = psutil.Process(deck.engine.core.sessions.live(chat).connection.process.pid)
     for process in [*agent.children(recursive=True), agent]:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # it ended with the one before
+            process.kill()
     await until(lambda: deck.engine.core.sessions.live(chat) is None)
     three = await after_a_turn()
     assert (three.cost, three.turns_without_cost) == (two.cost, 1)
