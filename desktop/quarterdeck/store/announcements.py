@@ -20,6 +20,12 @@ class Announcement:
     conversation: str
     project: str
     kind: Kind
+    precedes_result: bool  # its task is on the way to its first result, and reviews no other
+
+    @property
+    def may_affect_landing(self) -> bool:
+        """False for most of what a busy project announces, which spares a listener its look at the store."""
+        return self.kind == "worker" and not self.precedes_result
 
 
 class ConversationCreated(Announcement):

@@ -30,6 +30,10 @@ T = TypeVar("T")
 _LOCK_WAIT_SECONDS = 20
 _WAL_BYTES = 8 * MB  # what it shrinks to after a large transaction
 _PASSING_FAULTS = {"STORE_LOCKED", "DISK_FULL"}
+_SUBJECT = """
+    SELECT c.project, c.kind, t.evidence IS NULL AND t.reviews IS NULL AND t.phase IN ('queued', 'working', 'checking')
+    FROM conversations AS c LEFT JOIN tasks AS t ON t.conversation = c.id WHERE c.id = ?
+"""
 
 log = logging.getLogger(__name__)
 
@@ -138,8 +142,9 @@ def _note_what_happened(tx: Tx, *_: object) -> None:
 def _announcements(tx: Tx) -> list[Announcement]:
     announcements = []
     for announcement, conversation in tx.happened:
-        if found := tx.sql("SELECT project, kind FROM conversations WHERE id = ?", conversation).fetchone():
-            announcements.append(announcement(conversation, *found))
+        if found := tx.sql(_SUBJECT, conversation).fetchone():
+            project, kind, precedes_result = found
+            announcements.append(announcement(conversation, project, kind, bool(precedes_result)))
     return announcements
 
 

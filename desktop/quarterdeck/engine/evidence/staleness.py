@@ -20,7 +20,8 @@ def follow_landings(core: Core) -> None:
 
     def look(news: TaskMoved) -> None:
         project = news.project
-        core.jobs.pump((notice_moves, project), lambda: _notice_if_there(core.store, project), project=project)
+        if news.may_affect_landing:
+            core.jobs.pump((notice_moves, project), lambda: _notice_if_there(core.store, project), project=project)
 
     core.store.bus.on(TaskMoved, look)
 

@@ -50,7 +50,7 @@ class Reviews(Service):
         core.hooks.choosing.append(self._on_option_chosen)
 
     async def start(self) -> None:
-        self.store.bus.on_any(_AFFECTS_REVIEWS, lambda each: self._nudge(each.project))
+        self.store.bus.on_any(_AFFECTS_REVIEWS, self._on_news)
         self.store.bus.on(ProjectChanged, lambda event: self._nudge(event.project.id))
         for project in await self.store.read(lambda tx: tx.all(ProjectRow)):
             self._nudge(project.id)
@@ -147,6 +147,10 @@ class Reviews(Service):
             return context.view(tx)
 
         return await self.store.write(send)
+
+    def _on_news(self, announcement: news.Announcement) -> None:
+        if not announcement.precedes_result:
+            self._nudge(announcement.project)
 
     def _nudge(self, project: str) -> None:
         self.core.jobs.pump((self, project), lambda: self._advance(project), project=project)

@@ -143,7 +143,7 @@ class Approvals:
         return edited
 
     def _on_news(self, announcement: news.Announcement) -> None:
-        if announcement.kind == "worker":
+        if announcement.may_affect_landing:
             self.nudge(announcement.project)
 
     async def _review_line(self, project: str) -> None:

@@ -179,7 +179,7 @@ class Following:
             await self._store.write(lambda tx: context_of(tx, context.conversation).note(tx, behind))
 
     def _on_news(self, news: Announcement) -> None:
-        if news.kind == "worker":
+        if news.may_affect_landing:
             key = (self, news.conversation)
             self._core.jobs.pump(key, lambda: self._start_or_end_poll(news.conversation), project=news.project)
 

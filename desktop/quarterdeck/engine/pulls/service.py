@@ -144,7 +144,7 @@ class Pulls(Service):
         self.following.hurry(context.conversation)
 
     def _on_news(self, news: Announcement) -> None:
-        if news.kind == "worker":
+        if news.may_affect_landing:
             key = (self, "ready", news.conversation)
             self.core.jobs.pump(key, lambda: self._push_if_ready(news.conversation), project=news.project)
 
