@@ -50,6 +50,15 @@ def test_colour_codes_and_a_long_ascii_beginning_do_not_hide_utf8(text):
     assert decode_text(text.encode(), "check.log") == text
 
 
+@pytest.mark.parametrize(
+    ("line", "encoding"), [("部署前先运行测试", "gbk"), ("Größe prüfen", "cp1252"), ("上上上", "utf-16")]
+)
+def test_one_line_that_is_not_ascii_reads_in_a_long_english_file(line, encoding):
+    english = "Run the tests before you commit, and keep each function small.\n" * 100
+    text = f"{english}{line}\n{english}"
+    assert decode_text(text.encode(encoding), "notes.md") == text
+
+
 def test_one_line_of_gbk_reads_in_a_long_patch():
     patch = "+import os\n" * 3000 + "+# 修复登录页面的问题\n"
     assert decode_patch(patch.encode("gbk")) == (patch, "GBK")

@@ -24,5 +24,4 @@ def _is_header(line: bytes) -> bool:
 
 def _encoding_of_side(lines: list[bytes], sign: bytes) -> str:
     side = [line for line in lines if line.startswith((sign, b" ")) and not _is_header(line)]
-    undecided = b"\n".join(line for line in side if not line.isascii())  # the others read the same in every encoding
-    return detect_encoding(undecided, among=list(_LABELS)) or "iso8859-1"
+    return detect_encoding(b"\n".join(side), among=list(_LABELS)) or "iso8859-1"

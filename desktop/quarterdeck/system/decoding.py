@@ -11,15 +11,23 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 def detect_encoding(data: bytes, *, among: Sequence[str] = _ENCODINGS) -> str | None:
     """Python's name for the encoding, or None if the bytes are text in none of them."""
-    if data.isascii() and b"\0" not in data:
+    sample = _without_ascii_lines(data)
+    if not sample:
         return "utf-8"  # such as our own settings: a command would take twice as long if it had to load chardet
 
     import chardet
 
     found = chardet.detect(
-        data, max_bytes=len(data), include_encodings=among, no_match_encoding=None, compat_names=False
+        sample, max_bytes=len(sample), include_encodings=among, no_match_encoding=None, compat_names=False
     )
     return found["encoding"]
+
+
+def _without_ascii_lines(data: bytes) -> bytes:
+    """They read the same in every encoding, and a page of them would outweigh one line of Chinese."""
+    if b"\0" in data:  # UTF-16 or UTF-32, whose lines do not end at a byte
+        return data
+    return b"\n".join(line for line in data.split(b"\n") if not line.isascii())
 
 
 def decode_text(data: bytes, name: str) -> str:
