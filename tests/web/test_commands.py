@@ -1,3 +1,8 @@
+import subprocess
+
+import pytest
+
+from quarterdeck.system.platforms import own_command
 from tests.support.web import first_page
 
 
@@ -15,3 +20,9 @@ def test_start_pair_devices_revoke_and_stop(qd_inline):
     assert "can no longer get in" in qd.text("web", "revoke", device["id"])
     assert qd.json("web", "devices") == []
     assert qd.text("web", "stop") == qd.text("web", "status") == "The web client is off.\n"
+
+
+@pytest.mark.parametrize("words", [("web", "serve"), ("deliver",)], ids=" ".join)
+def test_a_process_whose_engine_died_before_telling_it_anything_ends_quietly(words):
+    done = subprocess.run(own_command(*words), input=b"", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (1, b"", b"")

@@ -28,7 +28,10 @@ def carry_out(order: Order) -> Outcome:
 
 def main() -> int:
     truststore.inject_into_ssl()  # the system's certificates also cover a server that the person runs
-    orders = TypeAdapter(list[Order]).validate_json(sys.stdin.buffer.read())
+    given = sys.stdin.buffer.read()
+    if not given:  # the engine died just as it started us
+        return 1
+    orders = TypeAdapter(list[Order]).validate_json(given)
     with ThreadPoolExecutor(len(orders)) as pool:
         outcomes = list(pool.map(carry_out, orders))
     sys.stdout.buffer.write(TypeAdapter(list[Outcome]).dump_json(outcomes))

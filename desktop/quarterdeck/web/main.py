@@ -14,6 +14,7 @@ from pathlib import Path
 from aiohttp import web
 
 from quarterdeck.api.client import Client
+from quarterdeck.domain.base import Json
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.domain.limits import MB
 from quarterdeck.domain.web import USUAL_PORT, WebLaunch, WebSettings
@@ -22,18 +23,27 @@ from quarterdeck.web.link import Link
 
 
 def main() -> int:
-    launch = WebLaunch.model_validate_json(sys.stdin.buffer.read())
+    order = sys.stdin.buffer.read()
+    if not order:  # the engine died just as it started us
+        return 1
+    launch = WebLaunch.model_validate_json(order)
     log = RotatingFileHandler(Path(launch.home, "logs", "web.log"), maxBytes=MB, backupCount=1, encoding="utf-8")
     logging.basicConfig(handlers=[log], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         asyncio.run(_serve(launch))
     except KnownError as error:
-        print(json.dumps({"error": error.to_wire()}), flush=True)
+        _tell_engine({"error": error.to_wire()})
         return 1
     except Exception:
         logging.exception("The web client failed")
         return 1
     return 0
+
+
+def _tell_engine(answer: Json) -> None:
+    """Unbuffered, so that nothing is left to fail at exit if the engine has died."""
+    with suppress(BrokenPipeError):
+        os.write(sys.stdout.fileno(), json.dumps(answer).encode() + b"\n")
 
 
 async def _serve(launch: WebLaunch) -> None:
@@ -48,7 +58,7 @@ async def _serve(launch: WebLaunch) -> None:
         await runner.setup()
         try:
             await web.SockSite(runner, listener, ssl_context=tls).start()
-            print(json.dumps({"port": settings.port}), flush=True)
+            _tell_engine({"port": settings.port})
             await client.wait_closed()
         finally:
             await runner.cleanup()
