@@ -5,6 +5,8 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from quarterdeck.domain.errors import KnownError
+from quarterdeck.domain.requests import Request
+from quarterdeck.present.requests import request_words
 from quarterdeck.ui.chat.forms import SchemaForm
 from quarterdeck.ui.chat.verbatim import VerbatimView
 from tests.support.window import click, compose, press, type_text, until, words
@@ -139,3 +141,11 @@ async def test_a_key_steers_and_says_when_the_agent_cannot_be_steered(chat):
     await until(lambda: "takes no messages during a turn" in words(chat.composer))
     chat.agent.open_gate("unsteered")
     await chat.idle()
+
+
+def test_a_title_that_only_repeats_the_command_is_left_out():
+    command = "sed  -i 's/a/b/' notes.md\nmake"
+    request = Request(id="r", conversation="c", project="p", kind="permission", title="Edit", details=command)
+    assert request_words(request) == ("Edit", command)
+    request.title = "sed -i 's/a/b/' notes.md make"
+    assert request_words(request) == ("", command)

@@ -52,7 +52,8 @@ def request_words(request: Request) -> tuple[str, str]:
     details = visible(request.details)
     if request.kind != "permission" and 0 < len(details) <= _LABEL_CHARACTERS:
         return details, ""  # the title is only the start of the same words
-    return ("" if title == details else title), details
+    is_repeated = title.split() == details.split()  # a title is kept on one line, with single spaces
+    return ("" if is_repeated else title), details
 
 
 def choices_of(request: Request) -> list[Choice]:

@@ -65,6 +65,7 @@ class ChangesPage(TaskPage):
         self.findings = FindingsPanel(actions)
         self._actions = actions
         self._diff: Diff | None = None
+        self._state_at_load = ""  # of the task: what a worker left uncommitted is not the person's once it finishes
         self._query: GetDiff | None = None  # that gave the diff
         self._turns: list[int] = []
         self.review: ReviewDraft | None = None  # of the task on show, once it is read
@@ -139,7 +140,8 @@ class ChangesPage(TaskPage):
         self.findings.show_task(self.task, [file.path for file in self.view.files])
         self._under_findings.setHidden(self.findings.isHidden())
         since = self._scope.current == "since"
-        marks = marks_by_path(self.task.model_dump(), self._diff, since_review=since) if self._diff else {}
+        record = self.task.model_dump() | {"state": self._state_at_load}
+        marks = marks_by_path(record, self._diff, since_review=since) if self._diff else {}
         if self._query and self._query.turn:  # they are about the latest commit
             marks = {}
         changed = [file for file in self.view.files if file.marks != marks.get(file.path, [])]
@@ -262,6 +264,7 @@ class ChangesPage(TaskPage):
         if files != self.view.files:  # or the selection would go
             self._show_files(files)
         self._diff = diff
+        self._state_at_load = task.state
         self._show_findings()
         if files and (place := self._places.pop(task.conversation, None)):
             self.view.move_to(place[1])

@@ -117,7 +117,9 @@ class FindingsPanel(QScrollArea):
         def send() -> None:
             self._actions.attempt(lambda target: target.call(SendFindings, findings=[finding.id]))
 
-        is_with_worker = task.state in ("queued", "working") and (finding.sent or finding.is_from_trial_merge)
+        is_with_worker = task.state in ("queued", "working", "blocked") and (
+            finding.sent or finding.is_from_trial_merge
+        )
         button = Button(Tr("findings.sent" if finding.sent and is_with_worker else "findings.send"), on_click=send)
         button.setEnabled(not is_with_worker)
         return button
