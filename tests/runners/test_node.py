@@ -44,3 +44,17 @@ async def test_node_reports_each_test_with_its_file(tmp_path, command):
     assert "合计 <b>" in checked.report.tests["test/cart.js::cart > totals"].message
     assert "Cannot find module './gone'" in checked.report.tests["test/old.js"].message
     assert '"runner"' not in checked.log
+
+
+@pytest.mark.parametrize(
+    ("command", "passed"),
+    [
+        ("NODE_OPTIONS=${NODE_OPTIONS:---expose-gc} node --test", []),
+        ("node --env-file=options.env --test", ["a.test.js::frees"]),
+    ],
+)
+async def test_a_checks_own_default_for_node_options_still_holds(tmp_path, monkeypatch, command, passed):
+    monkeypatch.delenv("NODE_OPTIONS", raising=False)
+    files = {"options.env": "NODE_OPTIONS=--expose-gc\n", "a.test.js": "require('node:test')('frees', () => gc());"}
+    checked = await run_check(tmp_path, command, files)
+    assert (checked.status, checked.report.passed) == (0, passed)

@@ -1,5 +1,7 @@
 """The real pytest and unittest."""
 
+import pytest
+
 from quarterdeck.runners.results import Report
 from tests.support.repositories import run_git
 from tests.support.runners import run_check
@@ -97,3 +99,19 @@ async def test_unittest_reports_and_the_projects_own_sitecustomize_still_runs(tm
     }
     assert "2 != 1" in checked.report.tests["tests/test_cart.py::Cart::test_fails"].message
     assert (checked.status, checked.log.count("customised")) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "makefile"),
+    [
+        ("make", "export PYTHONPATH ?= src\ntest:\n\tpython3 tests/test_cart.py\n"),
+        ("PYTHONPATH=${PYTHONPATH:-src} python3 tests/test_cart.py", ""),
+        ("cd src && PYTHONPATH=lib:$PYTHONPATH python3 ../tests/test_cart.py", ""),  # an empty entry means this folder
+    ],
+)
+async def test_a_check_that_counts_on_an_unset_pythonpath_still_passes(tmp_path, monkeypatch, command, makefile):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    test = "import cart, unittest\nclass T(unittest.TestCase):\n  def test_it(self): pass\nunittest.main()\n"
+    checked = await run_check(tmp_path, command, {"Makefile": makefile, "src/cart.py": "", "tests/test_cart.py": test})
+    assert checked.status == 0, checked.log
+    assert checked.outcomes == {"tests/test_cart.py::T::test_it": "passed"}

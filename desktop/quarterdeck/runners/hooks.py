@@ -14,6 +14,7 @@ from quarterdeck.runners.formats.run import Checkout
 from quarterdeck.text.assets import asset
 
 _SETS_PYTHONPATH = re.compile(r"PYTHONPATH|python[\d.]* +-[A-Za-z]*[IE]")
+_READS_PYTHONPATH = re.compile(r"\$[({]?PYTHONPATH\b")
 _RESTRICTS_NODE = re.compile(r"--(experimental-)?permission\b")
 _OWN_JUNIT = re.compile(r"junit-?xml")
 
@@ -36,6 +37,11 @@ def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Ma
     }
     if _RESTRICTS_NODE.search(scripts):  # it would refuse to read our hook, and exit
         del env["NODE_OPTIONS"]
+    if _has_default("NODE_OPTIONS", scripts):
+        env.pop("NODE_OPTIONS", None)
+    # `src:$PYTHONPATH` ends in an empty entry, which means the current folder. The wrappers add ours later.
+    if _has_default("PYTHONPATH", scripts) or (_READS_PYTHONPATH.search(scripts) and not inherited.get("PYTHONPATH")):
+        del env["PYTHONPATH"]
     if "tox" in scripts:  # until version 4, which has a hook
         env["TOX_TESTENV_PASSENV"] = before("TOX_TESTENV_PASSENV", "QUARTERDECK_REPORTS PYTHONPATH", " ")
     wrapped = ["go"] if any(path.endswith("_test.go") for path in checkout.files) or checkout.named("go.mod") else []
@@ -43,7 +49,8 @@ def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Ma
     wrapped += ["node"] if "NODE_OPTIONS" in scripts and "NODE_OPTIONS" in env else []
     if _SETS_PYTHONPATH.search(scripts):
         wrapped += ["python", "python3", "pytest"]
-        if not _OWN_JUNIT.search(scripts):  # for a pytest that is named by its path, which no wrapper can catch
+        # For a pytest that is named by its path, which no wrapper can catch.
+        if not _OWN_JUNIT.search(scripts) and not _has_default("PYTEST_ADDOPTS", scripts):
             option = shlex.quote(f"--junitxml={(reports / 'pytest.xml').as_posix()}")
             env["PYTEST_ADDOPTS"] = before("PYTEST_ADDOPTS", option, " ")
             env["QUARTERDECK_PYTEST_OPTION"] = option
@@ -51,6 +58,11 @@ def install_hooks(scratch: Path, checkout: Checkout, scripts: str, inherited: Ma
     if wrapped and _write_wrappers(scratch / "bin", hooks / "wrapper.sh", wrapped):
         env["PATH"] = before("PATH", scratch / "bin", os.pathsep)
     return env
+
+
+def _has_default(variable: str, scripts: str) -> bool:
+    """As in `NAME ?= value` or `${NAME:-value}`, which a value of ours would displace."""
+    return bool(re.search(rf"\b{variable} *\?=|\$\{{{variable}:?[-=][^}}]", scripts))
 
 
 def _write_wrappers(folder: Path, wrapper: Path, names: list[str]) -> bool:

@@ -15,6 +15,7 @@ function begin(extension) {
   delete process.env.QUARTERDECK_REPORTS;
   // Else this file would count in the coverage of the tests.
   process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || "").replace(/--require "[^"]*\/hooks\/preload\.cjs" ?/g, "");
+  if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS; // even an empty one overrides that of `--env-file`
   return file;
 }
 
@@ -29,20 +30,40 @@ function runsNoTests() {
   return args.some((word) => /^(--help|-h|--version|-v|--listTests|--showConfig|--clearCache|--init)$/.test(word));
 }
 
+// Jest reads its arguments as it loads. Its configuration, and tests that run in its process, must not see ours.
+function lendArguments(words) {
+  const program = fs.realpathSync(process.argv[1]);
+  process.argv.splice(2, 0, ...words);
+  process.nextTick(function takeBack() {
+    if (require.cache[program] && require.cache[program].loaded) process.argv.splice(2, words.length);
+    else setImmediate(takeBack).unref(); // with `--import`, it loads later
+  });
+}
+
 function hookJest() {
   const own = valuesOf("--outputFile", args)[0];
   if (runsNoTests() || (args.includes("--json") && !own)) return; // something reads its output
   const file = begin("jest");
-  if (!own) return process.argv.splice(2, 0, "--json", "--testLocationInResults", `--outputFile=${file}`);
+  if (!own) return lendArguments(["--json", "--testLocationInResults", `--outputFile=${file}`]);
   const ownFile = path.resolve(own);
   process.on("exit", () => quietly(() => fs.copyFileSync(ownFile, file)));
 }
 
-// A reporter on the command line takes the place of those in the configuration, so they are named again.
-function configuredReporters() {
+function vitestConfiguration() {
   const usual = fs.readdirSync(".").filter((name) => /^vite(st)?\.config\./.test(name));
   const [config] = [...valuesOf("--config", args), ...valuesOf("-c", args), ...usual.sort().reverse()];
-  const text = config ? fs.readFileSync(config, "utf8") : "";
+  return config ? fs.readFileSync(config, "utf8") : "";
+}
+
+// A reporter that is not built in cannot be named again, and may decide whether the check passes.
+function hasOwnReporter(text) {
+  const listed = /\breporters\s*:\s*(\[(?:[^[\]]|\[[^[\]]*\])*\]|["'][^"']*["'])/.exec(text);
+  const builtIn = /["'](default|verbose|dot|junit|json|tap|tap-flat|html|blob|basic|tree|agent|minimal|hanging-process|github-actions)["']/g;
+  return Boolean(listed) && /["']|\bnew\s/.test(listed[1].replace(/{[^{}]*}/g, "").replace(builtIn, ""));
+}
+
+// A reporter on the command line takes the place of those in the configuration, so they are named again.
+function configuredReporters(text) {
   const listed = /reporters\s*:\s*(\[[^\n]*\]|\[[^\]]*\]|["'][^\n]*)/.exec(text.replace(/coverage\s*:\s*{[^}]*}/, ""));
   const names = listed ? listed[1].match(/(?<=["'])(default|verbose|dot|junit|json|tap|tap-flat|html|blob)(?=["'])/g) : null;
   return names ? [...new Set(names)] : ["default"];
@@ -50,7 +71,9 @@ function configuredReporters() {
 
 function hookVitest() {
   if (runsNoTests() || /^(list|bench|init)$/.test(args[0])) return;
-  const theirs = valuesOf("--reporter", args).length ? [] : configuredReporters();
+  const isNamed = valuesOf("--reporter", args).length > 0;
+  if (!isNamed && hasOwnReporter(vitestConfiguration())) return;
+  const theirs = isNamed ? [] : configuredReporters(vitestConfiguration());
   globalThis.quarterdeckReport = begin("jsonl");
   const reporters = [...theirs, path.join(__dirname, "vitest-reporter.mjs")];
   const end = args.includes("--") ? args.indexOf("--") : args.length;

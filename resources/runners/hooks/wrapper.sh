@@ -40,8 +40,9 @@ record() {
 }
 
 record_go() {
-    [ "$1" = test ] && [ "$2" != -C ] || return
+    [ "$1" = test ] || return
     shift
+    case $1 in -C | --C | -C=* | --C=*) return ;; esac # it must stay the first flag
     case " $* " in *" -json "* | *" --json "*) keep_errors_apart=1 ;; esac
     record test -v "$@"
 }
@@ -53,7 +54,7 @@ record_cargo() {
         shift
         case $stage:$word in
         *:-q | *:--quiet | after:--no-fail-fast) ;;
-        before:test | before:t) stage=after && set -- "$@" test --no-fail-fast ;;
+        before:test) stage=after && set -- "$@" test --no-fail-fast ;;
         before:[+-]* | after:*) set -- "$@" "$word" ;;
         *) return ;;
         esac

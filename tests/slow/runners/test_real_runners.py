@@ -101,6 +101,27 @@ async def test_jest(tmp_path, script):
     assert "合计" in checked.report.tests["src/cart.test.js::cart > totals"].message
 
 
+async def test_a_jest_test_does_not_see_our_arguments(tmp_path):
+    files = {
+        "package.json": json.dumps({"scripts": {"test": "jest"}}),
+        "a.test.js": 'test("has none", () => expect(process.argv.slice(2)).toEqual([]));',
+    }
+    checked = await run_check(tmp_path, f"ln -s {modules()} . && npm test", files)
+    assert (checked.status, checked.outcomes) == (0, {"a.test.js::has none": "passed"})
+
+
+async def test_a_vitest_reporter_of_the_projects_own_still_fails_the_check(tmp_path):
+    reporters = "[['junit', {outputFile: 'own.xml'}], './strict.js']"
+    files = {
+        "package.json": json.dumps({"type": "module", "scripts": {"test": "vitest"}}),
+        "vitest.config.js": f"export default {{test: {{globals: true, reporters: {reporters}}}}}",
+        "strict.js": "export default class { onTestRunEnd() { process.exitCode = 7; } }",
+        "a.test.js": 'test("adds", () => {});',
+    }
+    checked = await run_check(tmp_path, f"ln -s {modules()} . && npm test", files)
+    assert (checked.status, checked.report.unknown) == (7, "no_report")
+
+
 async def test_vitest_keeps_the_projects_own_reporters(tmp_path):
     files = {
         "package.json": json.dumps({"type": "module", "scripts": {"test": "vitest"}}),
