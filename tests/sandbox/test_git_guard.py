@@ -71,3 +71,14 @@ async def test_a_hook_is_confined_may_stage_files_and_still_judges(deck, crew, e
     write_files(folder, {"bad.txt": ""})
     assert not (await git(folder, *COMMIT, "--allow-empty", hooks=True, ok=None)).ok
     assert not escape.exists()
+
+
+async def test_a_merge_driver_gets_its_files_within_quotes_and_is_confined(deck, crew, escape):
+    run_git(deck.repository, "config", "merge.theirs.driver", f"touch {escape}; sh -c 'cat %B > %A'; test %P = a.txt")
+    commit(deck.repository, {".gitattributes": "a.txt merge=theirs\n", "a.txt": "first\n"})
+    folder = await new_worktree(deck)
+    commit(folder, {"a.txt": "ours\n"})
+    theirs = commit(deck.repository, {"a.txt": "theirs\n"})
+    await git(folder, "merge", "--no-commit", theirs, config=["user.name=A", "user.email=a@example.com"])
+    assert (folder / "a.txt").read_text() == "theirs\n"
+    assert not escape.exists()

@@ -90,7 +90,8 @@ async def changes_between(folder: Path, old: str, new: str, paths: Sequence[str]
 
 async def changed_paths(folder: Path, old: str, new: str) -> list[str]:
     """Both names of a renamed file."""
-    return (await git(folder, "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", old, new)).items
+    options = ("-r", "-z", "--name-only", "--ignore-submodules=none")
+    return (await git(folder, "diff-tree", *options, old, new, "--")).items
 
 
 async def touched_paths(folder: Path, since: str | None = None) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,7 @@ from quarterdeck.repos.wording import name_some
 
 # Git skips a filter that is not configured. For these, that would commit a secret in the clear or a huge file whole.
 _SET_UP_WITH = {"git-crypt": "git-crypt unlock", "lfs": "git lfs install"}
+_NAMED_KEY = re.compile(r"git-crypt-[\w-]+")  # the filter of `git-crypt init --key-name`
 _KEYS = "git-crypt"
 _READ_SECONDS = 20
 
@@ -43,7 +45,8 @@ async def filters_of(folder: Path, paths: Iterable[str]) -> dict[str, str]:
 async def require_filters(folder: Path, paths: list[str]) -> None:
     """Raises if committing these changed files would store them without the filter that they need."""
     filters = await filters_of(folder, paths) if paths else {}
-    for name, command in _SET_UP_WITH.items():
+    named_keys = {name: _SET_UP_WITH["git-crypt"] for name in filters.values() if _NAMED_KEY.fullmatch(name)}
+    for name, command in (_SET_UP_WITH | named_keys).items():
         files = [path for path, used in filters.items() if used == name]
         if files and not await _is_configured(folder, name):
             raise KnownError("repositories.FILTER_NOT_SET_UP", files=name_some(files), filter=name, command=command)

@@ -115,10 +115,11 @@ async def guard(sandbox: Sandbox, folder: Path, command: str, ask: Ask, *, hooks
 
 
 def _as_words(key: str, command: str) -> str:
-    """A shell command as the arguments of a program. What git would put into it becomes arguments too."""
+    """A shell command as the arguments of a program. The names that git would put into it become arguments too."""
     if not key.endswith((".clean", ".smudge", ".driver")):
         return shlex.join(["sh", "-c", f'{command} "$@"', "sh"])
-    letters = "OABLPSXY" if key.endswith(".driver") else "f"
+    # Git quotes these. A driver's %O, %A, %B and %L are plain words, which must also work within the person's quotes.
+    letters = "PSXY" if key.endswith(".driver") else "f"
     used = [letter for letter in letters if f"%{letter}" in command.replace("%%", "")]
 
     def argument(found: re.Match[str]) -> str:

@@ -39,6 +39,7 @@ _OUTPUT = (
     "status.renames=true",
     "diff.suppressBlankEmpty=false",
     "diff.relative=false",
+    "diff.autoRefreshIndex=true",  # or a file that was only touched would be listed as changed
     f"diff.orderFile={os.devnull}",
     "log.showSignature=false",
     "log.showRoot=true",

@@ -105,4 +105,5 @@ async def _unstage(checkout: Path, paths: list[str], new: str) -> None:
     staged = await _staged_against(checkout, "HEAD") - await _staged_against(checkout, new)
     if ours := staged.intersection(paths):
         options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
-        await git(checkout, "reset", *options, "HEAD", stdin=nul_separated(ours), env={"GIT_LITERAL_PATHSPECS": "1"})
+        literal = {"GIT_LITERAL_PATHSPECS": "1"}
+        await git(checkout, "reset", *options, "HEAD", "--", stdin=nul_separated(ours), env=literal)

@@ -44,10 +44,9 @@ async def _untracked(folder: Path, listed: list[str], ignored_too: bool) -> list
     for nested in (path for path in listed if path.endswith("/")):
         inner = await asyncio.to_thread(_files_within, folder, nested)
         if not ignored_too:
-            ignored = await git(
-                folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=nul_separated(inner), ok=(0, 1)
-            )
-            inner = sorted(set(inner) - set(ignored.items))
+            names = nul_separated(f"./{path}" for path in inner)  # a leading colon would be pathspec magic
+            ignored = await git(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=(0, 1))
+            inner = sorted(set(inner) - {path.removeprefix("./") for path in ignored.items})
         paths += inner
     return paths
 

@@ -30,6 +30,7 @@ class Entry:
 
 
 async def changed_entries(folder: Path, old: str, new: str) -> list[Entry]:
-    items = (await git(folder, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)).items
+    options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+    items = (await git(folder, "diff-tree", *options, old, new, "--")).items
     pairs = zip(items[::2], items[1::2], strict=True)
     return [Entry(path, *header.removeprefix(":").split()[:4]) for header, path in pairs]

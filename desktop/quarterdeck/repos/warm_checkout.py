@@ -154,7 +154,8 @@ class WarmCheckout:
         await in_thread_to_the_end(record)
 
     async def _differing(self) -> list[str]:
-        return (await git(self.path, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", "HEAD")).items
+        options = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
+        return (await git(self.path, "diff", *options, "HEAD", "--")).items
 
     def _inputs(self, setup: Setup) -> SetupInputs:
         return setup_inputs(self.path, setup.folder, setup.command)

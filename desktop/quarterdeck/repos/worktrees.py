@@ -84,6 +84,7 @@ async def reattach_worktree(repository: Path, folder: Path, branch: str, start: 
     async with exclusively(repository):
         await git(repository, "worktree", "add", "--no-checkout", "--detach", str(empty), start)
     git_dir = await git_folder(empty)
+    await asyncio.to_thread(_start_head_log, git_dir)
     await _leave_sparse_checkout(empty, git_dir)
     await share_keys(repository, git_dir)
     if not await resolve(repository, f"refs/heads/{branch}"):
@@ -123,6 +124,7 @@ async def create_worktree(
         async with exclusively(repository):
             await git(repository, "worktree", "add", "--no-checkout", "--lock", f"--reason={_UNFINISHED}", *what)
         git_dir = await git_folder(folder)
+        await asyncio.to_thread(_start_head_log, git_dir)
         await _leave_sparse_checkout(folder, git_dir)
         await share_keys(repository, git_dir)
         await git(folder, "read-tree", "--reset", "-u", "HEAD")
@@ -142,6 +144,12 @@ async def create_worktree(
             raise KnownError("repos.WORKTREE_FAILED", folder=folder, cause=error) from error
         raise
     return missing
+
+
+def _start_head_log(git_dir: Path) -> None:
+    """It tells which commits a worker made. With `core.logAllRefUpdates` off, git writes only to a log that exists."""
+    (git_dir / "logs").mkdir(exist_ok=True)
+    (git_dir / "logs" / "HEAD").touch()
 
 
 async def _leave_sparse_checkout(folder: Path, git_dir: Path) -> None:
