@@ -20,7 +20,7 @@ BRANCH = "quarterdeck-memory"  # a name of its own, so that the remote may be th
 _SETTINGS = ("core.symlinks=false", "commit.gpgSign=false", "merge.verifySignatures=false", "diff.renames=false")
 # Bytes are kept as they are, whatever the person's git settings say. Where two machines changed a line, both stay.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding merge=union\n"
-_OBJECT = re.compile(r"[0-9a-f]{4,40}")
+_OBJECT = re.compile(r"[0-9a-f]{4,64}")
 _OUTSIDE = Writer(kind="outside")
 
 
