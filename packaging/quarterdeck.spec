@@ -34,8 +34,7 @@ CHARDET_MODULES = [
     *collect_submodules("chardet"),
     *(file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name),
 ]
-# Apprise finds its plugins by listing their package.
-APPRISE_MODULES = collect_submodules("apprise.plugins")
+APPRISE_MODULES = collect_submodules("apprise")
 
 
 def is_wanted(entry):
@@ -59,6 +58,7 @@ analysis = Analysis(
         *copy_metadata("mcp", recursive=True),
     ],
     excludes=UNUSED_MODULES,
+    module_collection_mode={"apprise": "pyz+py"},  # it finds its plugins by listing their folder
 )
 binaries = list(filter(is_wanted, analysis.binaries))
 datas = list(filter(is_wanted, analysis.datas))
@@ -74,7 +74,8 @@ def program(name, console):
 programs = [program("quarterdeck", console=sys.platform != "darwin")]
 if sys.platform == "win32":
     programs.append(program("Quarterdeck Window", console=False))
-folder = COLLECT(*programs, binaries, datas, name="quarterdeck", upx=False)
+# Python and many wheels come with their debugging symbols.
+folder = COLLECT(*programs, binaries, datas, name="quarterdeck", strip=sys.platform == "linux", upx=False)
 if sys.platform == "darwin":
     BUNDLE(
         folder,

@@ -13,6 +13,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.real_agents import launch_recipe, node_modules, write_rule
+from tests.support.receiver import Subscriber, receiver  # noqa: F401
 from tests.support.repositories import make_repository
 from tests.support.scripted_agent import ScriptedAgent
 from tests.support.scripted_model import ScriptedModel
@@ -109,6 +110,40 @@ def test_the_web_client_pairs_and_serves_a_page(machine):
     assert "Nothing needs you" in first_page(url, machine("web", "pair")["code"])
 
 
+def test_a_notification_reaches_a_service(machine, receiver):  # noqa: F811
+    output(machine.program, "notify", "add", env=machine.env, input=f"ntfy://{receiver.host}/topic?mode=private")
+    machine("notify", "test")
+    assert receiver.received[-1].json()["topic"] == "topic"
+
+
+def test_a_push_is_encrypted_and_signed(machine, receiver):  # noqa: F811
+    def deliver(**order):
+        return json.loads(output(machine.program, "deliver", env=machine.env, input=json.dumps([order])))[0]
+
+    phone = Subscriber(receiver, "phone")
+    keys = deliver(kind="push_key")
+    message = {"title": "shop", "body": "Ready for review", "path": "/"}
+    deliver(kind="push", address=json.dumps(phone.subscription), private_key=keys["private_key"], notification=message)
+    assert phone.messages(keys["public_key"]) == [message]
+
+
+def test_a_task_is_checked_in_the_sandbox_and_merged(machine, tmp_path):
+    (machine.tools / "bwrap").symlink_to(shutil.which("bwrap"))
+    agent = ScriptedAgent(tmp_path / "agent")
+    agent.script([{"steps": [{"write": "notes.md", "text": "confined\n"}]}])
+    decoy = tmp_path / "decoy"
+    decoy.touch()
+    repository = make_repository(tmp_path / "shop")
+    machine("agent", "add", "scripted", "--", *agent.command())
+    machine("project", "add", repository)
+    for key, value in ("sandbox", "on"), ("sandbox_write", agent.folder), ("check", f"test ! -e {decoy}"):
+        machine("project", "set", "shop", key, value)
+    machine("task", "start", "shop", "Notes", "--brief", "Write them", "--agent", "scripted")
+    machine("wait", "shop")
+    task = machine("task", "merge", "shop", "T1")
+    assert (task["state"], task["check"]["passed"]) == ("merged", True)
+
+
 def test_the_demo_plays_in_a_terminal(machine):
     assert [task["state"] for task in machine("demo", "--headless")["tasks"]] == ["merged", "merged"]
 
@@ -163,6 +198,10 @@ def test_a_running_engine_outlives_the_replacement_of_its_program(machine):
         assert machine("engine", "status")["pid"] == engine
     finally:
         machine.program = moved.replace(original)
+
+
+def test_the_folder_takes_at_most_200_mb(program):
+    assert sum(file.lstat().st_size for file in program.parent.rglob("*")) <= 200e6
 
 
 def test_the_deb_declares_its_libraries_and_carries_an_icon_an_entry_and_the_notices(tmp_path):
