@@ -59,6 +59,11 @@ def test_one_line_that_is_not_ascii_reads_in_a_long_english_file(line, encoding)
     assert decode_text(text.encode(encoding), "notes.md") == text
 
 
+def test_gbk_reads_with_a_colour_code_on_every_line():
+    text = "\x1b[31m测试失败，请检查输出\x1b[0m\n" * 20
+    assert decode_text(text.encode("gbk"), "check.log") == text
+
+
 def test_one_line_of_gbk_reads_in_a_long_patch():
     patch = "+import os\n" * 3000 + "+# 修复登录页面的问题\n"
     assert decode_patch(patch.encode("gbk")) == (patch, "GBK")

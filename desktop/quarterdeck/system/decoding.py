@@ -27,7 +27,8 @@ def _without_ascii_lines(data: bytes) -> bytes:
     """They read the same in every encoding, and a page of them would outweigh one line of Chinese."""
     if b"\0" in data:  # UTF-16 or UTF-32, whose lines do not end at a byte
         return data
-    return b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    lines = [line for line in data.split(b"\n") if not line.isascii()]
+    return b"\n".join(lines).replace(b"\x1b", b"")  # chardet takes a few colour codes for a binary file
 
 
 def decode_text(data: bytes, name: str) -> str:
