@@ -27,7 +27,7 @@ from quarterdeck.runners.tools import all_tools
 from quarterdeck.runners.trees import Tree
 from quarterdeck.text.escapes import without_escapes
 
-REPORT_BYTES = 128 * MB  # all the reports of one run together
+REPORT_BYTES = 64 * MB  # all the reports of one run together
 _WRAPPER_ENDED = "quarterdeck: ended with"
 
 

@@ -3,7 +3,7 @@
 import io
 import re
 from functools import cache
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import Element, ParseError, XMLParser, iterparse
 
 from quarterdeck.domain.errors import KnownError
 from quarterdeck.runners.formats.run import Checkout, Run
@@ -32,8 +32,9 @@ def read_junit(data: bytes, checkout: Checkout, runner: str = "junit", near: str
     if any(found[1] for found in _ENTITY.finditer(text)):  # a few of them can unfold into gigabytes
         raise Unreadable("malformed")
     root = ""
+    source = io.BytesIO(text.encode())  # a StringIO would take four bytes a character
     try:
-        for _, element in iterparse(io.StringIO(text)):
+        for _, element in iterparse(source, parser=XMLParser(encoding="utf-8")):
             root = element.tag = element.tag.rpartition("}")[2]
             if element.tag == "testcase":
                 result = _result(element, *place(element.get("file", ""), element.get("classname", "")))
