@@ -9,7 +9,7 @@ from contextlib import suppress
 from html import escape
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from quarterdeck.adapters.wire import read_messages
@@ -78,11 +78,15 @@ def test_an_adapter_gets_each_message_among_any_noise(lines):
 
 @quickly
 @given(json_with(*_SCHEMA_WORDS), made_of(("1", "e", "999", "-", "nan", "2030-01-31")))
+@example({"enum": ["one\ntwo"]}, "")
+@example({"enum": list(range(7))}, "")
+@example({"type": "array", "items": {"anyOf": [{"const": 1, "title": "one\ntwo"}]}}, "")
 def test_any_form_can_be_shown_and_filled_in(schema, typed):
     (field,) = fields_of({"properties": {"a": schema}})
-    assert "\n" not in field.title + "".join(name for _, name in field.choices)
-    first = [value for value, _ in field.choices[:1]]
-    entered = {"tick": True, "ticks": first, "select": next(iter(first), None), "line": typed}[field.control]
+    assert "\n" not in field.title + "".join(choice.name for choice in field.choices)
+    ticked = [choice.value for choice in field.choices[:1]]
+    chosen = next(iter(ticked), None)
+    entered = {"tick": True, "ticks": ticked, "radios": chosen, "select": chosen, "line": typed}[field.control]
     with suppress(KnownError):
         json.dumps(field.checked(entered), allow_nan=False)
 
