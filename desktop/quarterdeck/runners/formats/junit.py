@@ -34,7 +34,7 @@ def read_junit(data: bytes, checkout: Checkout, runner: str = "junit", near: str
     root = ""
     source = io.BytesIO(text.encode())  # a StringIO would take four bytes a character
     try:
-        for _, element in iterparse(source, parser=XMLParser(encoding="utf-8")):
+        for _, element in iterparse(source, ["end"], XMLParser(encoding="utf-8")):
             root = element.tag = element.tag.rpartition("}")[2]
             if element.tag == "testcase":
                 result = _result(element, *place(element.get("file", ""), element.get("classname", "")))
