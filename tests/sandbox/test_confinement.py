@@ -74,7 +74,8 @@ async def test_a_socket_outside_cannot_be_reached(run, kind):
 
 
 async def test_a_confined_tree_gets_its_time_to_end(start, tmp_path):
-    process, identity = await start("trap 'sleep .1; touch ended; exit' TERM; touch began; sleep 600 & wait")
+    waiting = "while :; do sleep 1 & wait; done"  # a loop, as its child may be signalled first
+    process, identity = await start(f"trap 'sleep .1; touch ended; exit' TERM; touch began; {waiting}")
     await until((tmp_path / "data/worktrees/p/T1/began").exists)
     await end_tree(identity)
     await process.communicate()
