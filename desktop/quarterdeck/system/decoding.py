@@ -11,7 +11,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 def detect_encoding(data: bytes, *, among: Sequence[str] = _ENCODINGS) -> str | None:
     """Python's name for the encoding, or None if the bytes are text in none of them."""
-    sample = _without_ascii_lines(data)
+    sample = _sample_of(data)
     if not sample:
         return "utf-8"  # such as our own settings: a command would take twice as long if it had to load chardet
 
@@ -23,12 +23,12 @@ def detect_encoding(data: bytes, *, among: Sequence[str] = _ENCODINGS) -> str | 
     return found["encoding"]
 
 
-def _without_ascii_lines(data: bytes) -> bytes:
-    """They read the same in every encoding, and a page of them would outweigh one line of Chinese."""
+def _sample_of(data: bytes) -> bytes:
+    """The bytes that tell encodings apart. A page of ASCII lines would outweigh one line of Chinese."""
     if b"\0" in data:  # UTF-16 or UTF-32, whose lines do not end at a byte
         return data
-    lines = [line for line in data.split(b"\n") if not line.isascii()]
-    return b"\n".join(lines).replace(b"\x1b", b"")  # chardet takes a few colour codes for a binary file
+    sample = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    return sample.replace(b"\x1b", b"")  # chardet takes a few colour codes for a binary file
 
 
 def decode_text(data: bytes, name: str) -> str:
